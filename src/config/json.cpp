@@ -1,0 +1,152 @@
+#include "nshtrainer/config/json.hpp"
+
+#include <cmath>
+#include <limits>
+#include <nlohmann/json.hpp>
+
+#include "nshtrainer/support/error.hpp"
+#include "nshtrainer/support/files.hpp"
+#include "nshtrainer/support/text.hpp"
+
+namespace nt {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+// Builds the tree from parser events, which is where repeated keys and depth can be seen.
+class TreeBuilder final : public nlohmann::json_sax<Json> {
+ public:
+  Value take() { return std::move(root_); }
+
+  bool null() override { return place({}); }
+  bool boolean(bool flag) override { return place(flag); }
+  bool number_integer(int64_t number) override { return place(number); }
+  bool number_unsigned(uint64_t number) override {
+    const bool fits = number <= std::numeric_limits<int64_t>::max();
+    return place(fits ? Value(number) : Value(static_cast<double>(number)));
+  }
+  bool number_float(double number, const std::string&) override { return place(number); }
+  bool string(std::string& text) override { return place(std::move(text)); }
+  bool binary(binary_t&) override { return false; }
+  bool start_object(size_t) override { return open(Dict()); }
+  bool start_array(size_t) override { return open(List()); }
+  bool end_object() override { return close(); }
+  bool end_array() override { return close(); }
+
+  bool key(std::string& name) override {
+    open_.back().key = name;
+    if (open_.back().value.find(name) != nullptr) throw Error(path() + ": repeated key");
+    return true;
+  }
+
+  bool parse_error(size_t, const std::string&, const Json::exception& error) override {
+    const std::string_view message = error.what();
+    throw Error(printable(message.substr(message.find("] ") + 2)));
+  }
+
+ private:
+  struct Open {
+    Value value;
+    std::string key;
+  };
+
+  bool open(Value container) {
+    if (open_.size() == kMaxNesting) throw Error(concat("nested deeper than ", kMaxNesting));
+    open_.push_back({std::move(container)});
+    return true;
+  }
+
+  bool close() {
+    Value finished = std::move(open_.back().value);
+    open_.pop_back();
+    return place(std::move(finished));
+  }
+
+  bool place(Value value) {
+    if (open_.empty()) {
+      root_ = std::move(value);
+    } else if (Open& parent = open_.back(); parent.value.is_dict()) {
+      parent.value.as_dict()[parent.key] = std::move(value);
+    } else {
+      parent.value.as_list().push_back(std::move(value));
+    }
+    return true;
+  }
+
+  std::string path() const {
+    std::string text;
+    for (const Open& level : open_) {
+      text += level.value.is_dict() ? concat(text.empty() ? "" : ".", printable(level.key))
+                                    : concat('[', level.value.as_list().size(), ']');
+    }
+    return text;
+  }
+
+  std::vector<Open> open_;
+  Value root_;
+};
+
+Json to_library_json(const Value& tree) {
+  switch (tree.kind()) {
+    case Value::Kind::null: return nullptr;
+    case Value::Kind::boolean: return tree.as_bool();
+    case Value::Kind::integer: return tree.as_int();
+    case Value::Kind::string: return tree.as_string();
+    case Value::Kind::real:
+      if (std::isfinite(tree.as_double())) return tree.as_double();
+      if (std::isnan(tree.as_double())) return "NaN";
+      return tree.as_double() > 0 ? "Infinity" : "-Infinity";
+    case Value::Kind::list:
+    case Value::Kind::tuple: {
+      Json array = Json::array();
+      for (const Value& item : tree.as_list()) array.push_back(to_library_json(item));
+      return array;
+    }
+    case Value::Kind::dict: {
+      // Keys are already unique, so the map's own linear search is skipped.
+      Json::object_t object;
+      object.reserve(tree.as_dict().size());
+      for (const auto& [key, item] : tree.as_dict()) {
+        object.emplace_back(key.is_string() ? key.as_string() : key.summary(),
+                            to_library_json(item));
+      }
+      return object;
+    }
+    case Value::Kind::object: break;
+  }
+  throw UsageError("JSON cannot hold an object such as a tensor");
+}
+
+void refuse_if_huge(size_t bytes, std::string_view source) {
+  if (bytes > kMaxConfigBytes) throw ConfigError(concat(source, ": larger than 16 MB"));
+}
+
+}  // namespace
+
+Value parse_json(std::string_view text, std::string_view source) {
+  refuse_if_huge(text.size(), source);
+  if (text.find_first_not_of(" \t\r\n\xEF\xBB\xBF") == std::string_view::npos) {
+    throw ConfigError(concat(source, ": it is empty"));
+  }
+  try {
+    TreeBuilder builder;
+    Json::sax_parse(text, &builder, Json::input_format_t::json, /*strict=*/true,
+                    /*ignore_comments=*/true);
+    return builder.take();
+  } catch (const Error& error) {
+    throw ConfigError(concat(source, ": ", error.what()));
+  }
+}
+
+Value read_json_file(const std::filesystem::path& path) {
+  if (std::filesystem::is_regular_file(path)) {
+    refuse_if_huge(std::filesystem::file_size(path), path.string());
+  }
+  return parse_json(read_file(path), path.string());
+}
+
+std::string format_json(const Value& tree, int indent) {
+  return to_library_json(tree).dump(indent, ' ', false, Json::error_handler_t::replace);
+}
+
+}  // namespace nt

@@ -1,0 +1,113 @@
+#include "nshtrainer/support/files.hpp"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <atomic>
+#include <cerrno>
+#include <system_error>
+#include <utility>
+
+#include "nshtrainer/support/error.hpp"
+#include "nshtrainer/support/text.hpp"
+
+namespace nt {
+namespace {
+
+namespace fs = std::filesystem;
+
+[[noreturn]] void fail(std::string_view action, const fs::path& path) {
+  const std::string cause = std::generic_category().message(errno);
+  throw IoError(concat("cannot ", action, ' ', path.string(), ": ", cause));
+}
+
+class OpenFile {
+ public:
+  OpenFile(const fs::path& path, int flags, std::string_view action)
+      : descriptor_(::open(path.c_str(), flags | O_CLOEXEC)) {
+    if (descriptor_ < 0) fail(action, path);
+  }
+  OpenFile(const OpenFile&) = delete;
+  OpenFile& operator=(const OpenFile&) = delete;
+  ~OpenFile() { ::close(descriptor_); }
+
+  int descriptor() const { return descriptor_; }
+
+ private:
+  int descriptor_;
+};
+
+void write_all(int descriptor, std::string_view bytes, const fs::path& path) {
+  while (!bytes.empty()) {
+    const ssize_t written = ::write(descriptor, bytes.data(), bytes.size());
+    if (written < 0 && errno != EINTR) fail("write", path);
+    bytes.remove_prefix(std::max<ssize_t>(written, 0));
+  }
+}
+
+}  // namespace
+
+AtomicFile::AtomicFile(fs::path path) : path_(std::move(path)) {
+  static std::atomic<int64_t> count = 0;
+  const fs::path folder = ensure_folder(fs::absolute(path_).parent_path());
+  temporary_ = folder / concat(".nshtrainer-", ::getpid(), '-', count++, ".tmp");
+  descriptor_ = ::open(temporary_.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
+  if (descriptor_ < 0) fail("write", path_);
+}
+
+AtomicFile::~AtomicFile() {
+  if (descriptor_ < 0) return;
+  ::close(descriptor_);
+  ::unlink(temporary_.c_str());
+}
+
+void AtomicFile::write(std::string_view bytes) { write_all(descriptor_, bytes, path_); }
+
+void AtomicFile::commit() {
+  if (::fsync(descriptor_) != 0 || ::rename(temporary_.c_str(), path_.c_str()) != 0) {
+    fail("write", path_);
+  }
+  ::close(std::exchange(descriptor_, -1));
+  // Makes the rename durable, on file systems that can sync a folder.
+  ::fsync(OpenFile(temporary_.parent_path(), O_RDONLY, "sync").descriptor());
+}
+
+std::string read_file(const fs::path& path) {
+  const OpenFile file(path, O_RDONLY, "read");
+  std::string content;
+  std::array<char, 65536> buffer{};
+  while (const ssize_t count = ::read(file.descriptor(), buffer.data(), buffer.size())) {
+    if (count < 0 && errno != EINTR) fail("read", path);
+    content.append(buffer.data(), std::max<ssize_t>(count, 0));
+  }
+  return content;
+}
+
+void write_file(const fs::path& path, std::string_view content) {
+  AtomicFile file(path);
+  file.write(content);
+  file.commit();
+}
+
+void append_to_file(const fs::path& path, std::string_view content) {
+  write_all(OpenFile(path, O_WRONLY | O_APPEND, "write").descriptor(), content, path);
+}
+
+fs::path ensure_folder(const fs::path& folder) {
+  std::error_code error;
+  fs::create_directories(folder, error);
+  if (error) throw IoError(concat("cannot create ", folder.string(), ": ", error.message()));
+  return folder;
+}
+
+std::string safe_file_name(std::string_view text) {
+  std::string name(text);
+  std::ranges::replace_if(
+      name, [](unsigned char c) { return c < ' ' || c == '/' || c == '\\'; }, '_');
+  if (name == "." || name == "..") name.assign(name.size(), '_');
+  return name;
+}
+
+}  // namespace nt
