@@ -1,0 +1,25 @@
+#pragma once
+
+#include <vector>
+
+#include "nshtrainer/core/settings.hpp"
+#include "nshtrainer/core/state.hpp"
+
+namespace nt {
+
+/// The gradients of those parameters that have one.
+NT_API std::vector<at::Tensor> gradients_of(const std::vector<at::Tensor>& parameters);
+
+/// The p-norm of each tensor, stacked; empty if there are no tensors.
+NT_API at::Tensor norms_of(const std::vector<at::Tensor>& tensors, double p = 2);
+
+/// The p-norm of all the tensors' elements together.
+NT_API at::Tensor total_norm(const std::vector<at::Tensor>& tensors, double p = 2);
+
+/// Clips the parameters' gradients in place.
+NT_API void clip_gradients(const std::vector<at::Tensor>& parameters, const Clipping& clipping);
+
+/// Multiplies the parameters' gradients by `factor`.
+NT_API void scale_gradients(const std::vector<at::Tensor>& parameters, double factor);
+
+}  // namespace nt

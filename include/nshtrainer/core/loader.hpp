@@ -1,0 +1,119 @@
+#pragma once
+
+#include <concepts>
+#include <initializer_list>
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "nshtrainer/core/batch.hpp"
+#include "nshtrainer/core/stage.hpp"
+
+namespace nt {
+
+/// What one pass over a loader is for.
+struct Pass {
+  int64_t epoch = 0;
+  /// Batches that an earlier run has used, and that this pass leaves out.
+  int64_t skip = 0;
+  /// False when overfitting, which needs the same batches every epoch.
+  bool may_shuffle = true;
+};
+
+/// The batches of one pass.
+class NT_API BatchStream {
+ public:
+  virtual ~BatchStream() = default;
+
+  /// The next batch, or nothing at the end.
+  virtual std::optional<Batch> next() = 0;
+
+  /// The dataset indices of the batch that `next` last gave; empty if they are unknown.
+  virtual std::vector<int64_t> indices() const { return {}; }
+};
+
+/// A source of batches that can be passed over again and again.
+class NT_API DataLoader {
+ public:
+  virtual ~DataLoader() = default;
+
+  /// The batches in a pass, or nothing if that is unknown or endless.
+  virtual std::optional<int64_t> size() const = 0;
+
+  /// Starts a pass. Its order may depend on torch's global generator as it stands now.
+  virtual std::unique_ptr<BatchStream> iterate(const Pass& pass) = 0;
+};
+
+/// The loaders of one stage: none, one or several. A loader given by reference is not owned.
+class Loaders {
+ public:
+  /// One loader, borrowed, moved in or shared.
+  struct Item {
+    Item(DataLoader& borrowed) : loader(std::shared_ptr<void>(), &borrowed) {}
+    template <std::derived_from<DataLoader> T>
+    Item(T&& moved) : loader(std::make_shared<T>(std::forward<T>(moved))) {}
+    template <std::derived_from<DataLoader> T>
+    Item(std::shared_ptr<T> shared) : loader(std::move(shared)) {}
+
+    std::shared_ptr<DataLoader> loader;
+  };
+
+  Loaders() = default;
+  Loaders(std::initializer_list<Item> items) : items_(items) {}
+  template <std::convertible_to<Item> T>
+  Loaders(T&& loader) : items_{Item(std::forward<T>(loader))} {}
+
+  /// Adds a loader.
+  void add(Item item) { items_.push_back(std::move(item)); }
+  /// The number of loaders.
+  size_t size() const { return items_.size(); }
+  /// Whether there are none.
+  bool empty() const { return items_.empty(); }
+  /// The loader at `index`.
+  DataLoader& operator[](size_t index) const { return *items_[index].loader; }
+
+ private:
+  std::vector<Item> items_;
+};
+
+/// Supplies each stage's loaders. A model or a data module overrides those that it has.
+class NT_API DataSource {
+ public:
+  virtual ~DataSource() = default;
+
+  /// Downloads or preprocesses data, once per machine, before `setup`.
+  virtual void prepare_data() {}
+  /// The loader to train on.
+  virtual Loaders train_dataloader() { return {}; }
+  /// The loaders to validate on.
+  virtual Loaders val_dataloader() { return {}; }
+  /// The loaders to test on.
+  virtual Loaders test_dataloader() { return {}; }
+  /// The loaders to predict on.
+  virtual Loaders predict_dataloader() { return {}; }
+
+  /// The loaders of any stage.
+  Loaders loaders(Stage stage);
+};
+
+/// A run's data, kept apart from its model.
+class NT_API DataModule : public DataSource {
+ public:
+  /// Builds the datasets that an entry point needs.
+  virtual void setup(Entry) {}
+  /// Releases them.
+  virtual void teardown(Entry) {}
+  /// Called when an entry point fails.
+  virtual void on_exception(const std::exception_ptr&) {}
+
+  /// The name under which checkpoints hold this module's state.
+  virtual std::string state_key() const;
+  /// The settings that loggers and checkpoints record, or null.
+  virtual Value hyperparameters() const { return {}; }
+  /// What a checkpoint should hold, or null.
+  virtual Value state_dict() const { return {}; }
+  /// Restores what `state_dict` gave.
+  virtual void load_state_dict(const Value&) {}
+};
+
+}  // namespace nt

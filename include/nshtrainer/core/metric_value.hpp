@@ -1,0 +1,67 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+
+#include "nshtrainer/core/logger.hpp"
+#include "nshtrainer/core/state.hpp"
+
+namespace nt {
+
+/// How a metric's values over an epoch become one.
+enum class Reduction { mean, sum, min, max };
+
+/// The reductions' names.
+constexpr std::array<const char*, 4> enum_names(Reduction) { return {"mean", "sum", "min", "max"}; }
+
+/// A number that a device may still be computing. Only `value` waits for it.
+class NT_API MetricValue {
+ public:
+  MetricValue(double number = 0) : number_(number) {}
+  /// The value that a one-element tensor has now, whatever is later done to the tensor.
+  MetricValue(const at::Tensor& tensor);
+  /// Like the constructor, but stays on the tensor's device even if that is the CPU.
+  static MetricValue on_device(const at::Tensor& tensor);
+
+  /// Whether `value` returns without waiting.
+  bool ready() const { return !pending_.defined(); }
+  /// The number.
+  double value() const;
+  /// The number as a tensor of the default floating type.
+  at::Tensor tensor() const;
+
+  /// This times `factor`.
+  MetricValue scaled(double factor) const;
+  /// This over `divisor`.
+  MetricValue divided(double divisor) const;
+  /// The sum, minimum or maximum of the two; for a mean, the sum. NaN spreads.
+  MetricValue combined(const MetricValue& other, Reduction reduction) const;
+
+ private:
+  double number_ = 0;
+  at::Tensor pending_;
+};
+
+/// Values by metric name.
+using MetricMap = std::map<std::string, MetricValue, std::less<>>;
+
+/// The values as numbers, waiting for any that a device is still computing.
+NT_API Numbers numbers_of(const MetricMap& metrics);
+
+/// A metric that gathers its own state over an epoch, such as an F1 score.
+class NT_API StatefulMetric {
+ public:
+  virtual ~StatefulMetric() = default;
+
+  /// Its value on the latest batch alone, if that was computed.
+  virtual std::optional<MetricValue> latest() const = 0;
+  /// Its value over the epoch so far.
+  virtual MetricValue compute() = 0;
+  /// Starts again; called once per epoch, after the epoch-end hooks.
+  virtual void reset() = 0;
+  /// Tells this metric from others, for one that stands in for an object elsewhere.
+  virtual const void* identity() const { return this; }
+};
+
+}  // namespace nt
