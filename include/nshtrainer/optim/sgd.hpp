@@ -1,0 +1,21 @@
+#pragma once
+
+#include "nshtrainer/optim/config.hpp"
+
+namespace nt {
+
+/// Stochastic gradient descent.
+struct NT_API SGDConfig {
+  double lr = unset;
+  double momentum = 0;
+  double dampening = 0;
+  double weight_decay = 0;
+  bool nesterov = false;
+  bool maximize = false;
+
+  /// Builds the optimizer.
+  std::shared_ptr<Optimizer> create(std::vector<ParamGroup> groups) const;
+  static void describe(Fields<SGDConfig>& f);
+};
+
+}  // namespace nt
