@@ -1,0 +1,10 @@
+#pragma once
+
+#include "common/convert.hpp"
+
+namespace nt::python {
+
+/// Binds the exceptions, and routes messages and console output through Python.
+void bind_support(py::module_& module);
+
+}  // namespace nt::python

@@ -1,0 +1,6 @@
+#include "common/areas.hpp"
+
+PYBIND11_MODULE(_native, module) {
+  using namespace nt::python;
+  bind_support(module);
+}
