@@ -7,4 +7,7 @@ namespace nt::python {
 /// Binds the exceptions, and routes messages and console output through Python.
 void bind_support(py::module_& module);
 
+/// Binds the config tables, and the functions that read and write config files.
+void bind_config(py::module_& module);
+
 }  // namespace nt::python

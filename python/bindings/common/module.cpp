@@ -3,4 +3,5 @@
 PYBIND11_MODULE(_native, module) {
   using namespace nt::python;
   bind_support(module);
+  bind_config(module);
 }

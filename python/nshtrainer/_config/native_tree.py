@@ -1,0 +1,69 @@
+"""A config as the tree that C++ reads."""
+
+from collections.abc import Callable, Mapping
+from datetime import timedelta
+from pathlib import PurePath
+from typing import Any
+
+from pydantic import BaseModel
+
+from nshtrainer import _native
+from nshtrainer._config.missing import MISSING
+from nshtrainer._config.public_tree import to_public_tree
+from nshtrainer._config.tables import FieldType, alternative, is_built_in, table_of
+
+Foreign = Callable[[Any], Any]
+
+
+def to_tree(config: BaseModel, foreign: Foreign | None = None) -> dict[str, Any]:
+    """The fields of the config's table as plain data, secrets included.
+
+    Where a registered field holds a config that is not exactly a built-in one, the tree holds
+    `foreign(config)`: by default, its dump.
+    """
+    table = table_of(config)
+    if table is None:
+        raise TypeError(f"{type(config).__name__} is not a built-in config, nor derived from one")
+    tree: dict[str, Any] = {table["tag_key"]: table["tag"]} if table["tag"] else {}
+    for row in table["fields"]:
+        value = getattr(config, row["name"])
+        tree[row["name"]] = _plain(row["type"], value, foreign or to_public_tree)
+    return tree
+
+
+def format_duration(duration: timedelta) -> str:
+    """The duration in ISO 8601."""
+    return str(_native.config.format_duration(duration.total_seconds()))
+
+
+def check_rules(config: BaseModel) -> None:
+    """Raises a ValueError if the config breaks one of its table's rules across fields."""
+    table = table_of(config)
+    if table is None or not table["has_rules"]:
+        return
+    foreigners: list[BaseModel] = []
+    tree = to_tree(config, foreigners.append)
+    # C++ can hold a Python class only through an adapter; it checks the rules once it has one.
+    if not foreigners:
+        _native.config.validate(table["name"], tree)
+
+
+def _plain(field_type: FieldType, value: Any, foreign: Foreign) -> Any:
+    if value is MISSING:
+        return None
+    if field_type["kind"] == "any":
+        return value
+    if isinstance(value, BaseModel):
+        if alternative(field_type, "registered") and not is_built_in(type(value)):
+            return foreign(value)
+        return to_tree(value, foreign)
+    if isinstance(value, PurePath):
+        return str(value)
+    if isinstance(value, timedelta):
+        return format_duration(value)
+    if isinstance(value, list | tuple) and (sequence := alternative(field_type, "list", "tuple")):
+        items = [_plain(sequence["members"][0], item, foreign) for item in value]
+        return tuple(items) if sequence["kind"] == "tuple" else items
+    if isinstance(value, Mapping) and (mapping := alternative(field_type, "map")):
+        return {key: _plain(mapping["members"][0], item, foreign) for key, item in value.items()}
+    return value
