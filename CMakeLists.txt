@@ -18,7 +18,8 @@ add_library(nshtrainer_base OBJECT)
 nshtrainer_sources(nshtrainer_base src/support src/config)
 target_include_directories(nshtrainer_base PRIVATE include src)
 target_link_libraries(nshtrainer_base PRIVATE
-  nlohmann_json::nlohmann_json spdlog::spdlog fmt::fmt nshtrainer_yaml Threads::Threads)
+  nlohmann_json::nlohmann_json spdlog::spdlog fmt::fmt nshtrainer_yaml Threads::Threads
+  OpenSSL::Crypto ZLIB::ZLIB)
 
 add_library(nshtrainer SHARED $<TARGET_OBJECTS:nshtrainer_base>)
 add_library(nshtrainer::nshtrainer ALIAS nshtrainer)
@@ -31,7 +32,8 @@ target_include_directories(nshtrainer
   PRIVATE src)
 target_link_libraries(nshtrainer
   PUBLIC nshtrainer::torch
-  PRIVATE spdlog::spdlog fmt::fmt nshtrainer_yaml Threads::Threads OpenMP::OpenMP_CXX)
+  PRIVATE spdlog::spdlog fmt::fmt nshtrainer_yaml Threads::Threads OpenMP::OpenMP_CXX
+    OpenSSL::Crypto ZLIB::ZLIB ${CMAKE_DL_LIBS})
 target_link_options(nshtrainer PRIVATE LINKER:--exclude-libs,ALL)
 
 if(NSHTRAINER_PYTHON)

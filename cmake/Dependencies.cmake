@@ -15,6 +15,8 @@ set(BUILD_SHARED_LIBS OFF)
 set(SPDLOG_FMT_EXTERNAL ON)
 
 find_package(Threads REQUIRED)
+find_package(OpenSSL REQUIRED COMPONENTS Crypto)
+find_package(ZLIB REQUIRED)
 find_package(OpenMP REQUIRED COMPONENTS CXX)
 nshtrainer_dependency(nlohmann_json nlohmann-json3-dev nlohmann/json v3.11.3)
 nshtrainer_dependency(fmt libfmt-dev fmtlib/fmt 10.2.1)

@@ -5,12 +5,12 @@
 
 #include <algorithm>
 #include <array>
-#include <atomic>
 #include <cerrno>
 #include <system_error>
 #include <utility>
 
 #include "nshtrainer/support/error.hpp"
+#include "nshtrainer/support/temporary.hpp"
 #include "nshtrainer/support/text.hpp"
 
 namespace nt {
@@ -49,18 +49,19 @@ void write_all(int descriptor, std::string_view bytes, const fs::path& path) {
 
 }  // namespace
 
-AtomicFile::AtomicFile(fs::path path) : path_(std::move(path)) {
-  static std::atomic<int64_t> count = 0;
-  const fs::path folder = ensure_folder(fs::absolute(path_).parent_path());
-  temporary_ = folder / concat(".nshtrainer-", ::getpid(), '-', count++, ".tmp");
-  descriptor_ = ::open(temporary_.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
+AtomicFile::AtomicFile(fs::path path)
+    : path_(std::move(path)), temporary_(temporary_beside(path_)) {
+  // A dead process with our id may have left this name, as a link to a file that must stay whole.
+  ::unlink(temporary_.c_str());
+  descriptor_ = ::open(temporary_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
   if (descriptor_ < 0) fail("write", path_);
 }
 
 AtomicFile::~AtomicFile() {
   if (descriptor_ < 0) return;
   ::close(descriptor_);
-  ::unlink(temporary_.c_str());
+  // In a forked child, the file is still the parent's.
+  if (is_own_temporary(temporary_)) ::unlink(temporary_.c_str());
 }
 
 void AtomicFile::write(std::string_view bytes) { write_all(descriptor_, bytes, path_); }
