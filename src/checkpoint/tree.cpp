@@ -1,0 +1,82 @@
+#include "checkpoint/tree.hpp"
+
+#include <ATen/ops/empty.h>
+
+#include <algorithm>
+
+#include "nshtrainer/checkpoint/torch_file.hpp"
+#include "nshtrainer/config/json.hpp"
+#include "nshtrainer/support/text.hpp"
+
+namespace nt {
+namespace {
+
+bool is_dense_tensor(const Value& leaf) {
+  const auto* tensor = leaf.get_if<at::Tensor>();
+  return tensor != nullptr && tensor->defined() && tensor->layout() == c10::kStrided &&
+         tensor->has_storage() && !tensor->is_meta() && !tensor->is_quantized() &&
+         !tensor->is_nested();
+}
+
+bool is_hashable(const Value& key) {
+  if (key.kind() == Value::Kind::tuple) return std::ranges::all_of(key.as_list(), is_hashable);
+  return !key.is_sequence() && !key.is_dict() && key.kind() != Value::Kind::object;
+}
+
+std::string foreign_part_at(const Value& tree, size_t depth) {
+  if (depth > kMaxNesting) return " is nested too deeply";
+  if (tree.is_sequence()) {
+    for (size_t i = 0; i < tree.as_list().size(); ++i) {
+      const std::string part = foreign_part_at(tree.as_list()[i], depth + 1);
+      if (!part.empty()) return concat('[', i, ']', part);
+    }
+  } else if (tree.is_dict()) {
+    for (const auto& [key, item] : tree.as_dict()) {
+      if (!is_hashable(key)) return concat(" has ", key.summary(), " as a key");
+      const std::string part = foreign_part_at(item, depth + 1);
+      if (!part.empty()) return concat('[', key.summary(), ']', part);
+    }
+  } else if (tree.kind() == Value::Kind::object && !is_dense_tensor(tree)) {
+    return " is neither plain data nor a dense tensor";
+  }
+  return "";
+}
+
+}  // namespace
+
+Value map_leaves(const Value& tree, const std::function<Value(const Value&)>& replace) {
+  if (tree.is_sequence()) {
+    List items;
+    items.reserve(tree.as_list().size());
+    for (const Value& item : tree.as_list()) items.push_back(map_leaves(item, replace));
+    if (tree.kind() == Value::Kind::tuple) return Tuple{std::move(items)};
+    return items;
+  }
+  if (tree.is_dict()) {
+    Dict dict;
+    for (const auto& [key, item] : tree.as_dict()) {
+      dict[map_leaves(key, replace)] = map_leaves(item, replace);
+    }
+    return dict;
+  }
+  return tree.kind() == Value::Kind::object ? replace(tree) : tree;
+}
+
+std::string find_foreign_part(const Value& tree) {
+  const std::string part = foreign_part_at(tree, 0);
+  return part.empty() ? part : "state" + part;
+}
+
+bool is_plain_state(const Value& state) { return find_foreign_part(state).empty(); }
+
+at::Tensor storage_bytes(const at::Tensor& tensor) {
+  return at::empty({0}, at::TensorOptions(tensor.device()).dtype(c10::kByte))
+      .set_(tensor.storage());
+}
+
+at::Tensor with_plain_memory(const at::Tensor& tensor) {
+  return tensor.is_conj() || tensor.is_neg() ? tensor.detach().resolve_conj().resolve_neg()
+                                             : tensor;
+}
+
+}  // namespace nt

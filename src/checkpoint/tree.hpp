@@ -1,0 +1,22 @@
+#pragma once
+
+#include <functional>
+#include <string>
+
+#include "nshtrainer/core/state.hpp"
+
+namespace nt {
+
+/// A copy of the tree with each object leaf replaced.
+Value map_leaves(const Value& tree, const std::function<Value(const Value&)>& replace);
+
+/// What keeps the tree from being plain, with its place, or empty text.
+std::string find_foreign_part(const Value& tree);
+
+/// All the memory that a tensor is a view of, as a flat tensor of bytes on the same device.
+at::Tensor storage_bytes(const at::Tensor& tensor);
+
+/// The tensor with a lazy conjugation or negation carried out, so that its memory holds its values.
+at::Tensor with_plain_memory(const at::Tensor& tensor);
+
+}  // namespace nt
