@@ -10,4 +10,7 @@ void bind_support(py::module_& module);
 /// Binds the config tables, and the functions that read and write config files.
 void bind_config(py::module_& module);
 
+/// Binds checkpoint files and the capture of the environment.
+void bind_checkpoint(py::module_& module);
+
 }  // namespace nt::python

@@ -4,4 +4,5 @@ PYBIND11_MODULE(_native, module) {
   using namespace nt::python;
   bind_support(module);
   bind_config(module);
+  bind_checkpoint(module);
 }

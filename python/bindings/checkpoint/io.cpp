@@ -1,0 +1,60 @@
+#include "checkpoint/io.hpp"
+
+#include <pybind11/stl/filesystem.h>
+
+namespace nt::python {
+namespace {
+
+namespace fs = std::filesystem;
+
+// Writes natively, but loads through Python, which can rebuild more types.
+class NativeWriter : public CheckpointIO {
+ public:
+  explicit NativeWriter(py::object plugin) : plugin_(std::move(plugin)) {}
+  NativeWriter(const NativeWriter&) = delete;
+  NativeWriter& operator=(const NativeWriter&) = delete;
+  ~NativeWriter() override {
+    const py::gil_scoped_acquire gil;
+    plugin_ = py::object();
+  }
+
+  LoadedState load(const fs::path& path) override {
+    const py::gil_scoped_acquire gil;
+    return {to_tree(plugin_.attr("load_checkpoint")(path))};
+  }
+
+ protected:
+  py::object plugin_;
+};
+
+class UsersPlugin final : public NativeWriter {
+ public:
+  using NativeWriter::NativeWriter;
+
+  bool save(const Value& state, const fs::path& path) override {
+    const py::gil_scoped_acquire gil;
+    plugin_.attr("save_checkpoint")(from_tree(state), path);
+    return true;
+  }
+
+  void remove(const fs::path& path) override {
+    const py::gil_scoped_acquire gil;
+    plugin_.attr("remove_checkpoint")(path);
+  }
+};
+
+}  // namespace
+
+std::shared_ptr<CheckpointIO> to_checkpoint_io(py::handle plugin) {
+  const py::module_ io = py::module_::import("nshtrainer.checkpoint.io");
+  const py::object background = io.attr("AsyncCheckpointIO");
+  const auto held = plugin.is_none() ? background() : py::reinterpret_borrow<py::object>(plugin);
+  const py::handle type = py::type::handle_of(held);
+  if (type.is(background)) {
+    return std::make_shared<BackgroundCheckpointIO>(std::make_shared<NativeWriter>(held));
+  }
+  if (type.is(io.attr("TorchCheckpointIO"))) return std::make_shared<NativeWriter>(held);
+  return std::make_shared<UsersPlugin>(held);
+}
+
+}  // namespace nt::python
