@@ -1,5 +1,6 @@
 #include "checkpoint/graph.hpp"
 
+#include <array>
 #include <cstring>
 #include <unordered_map>
 
@@ -131,9 +132,9 @@ class Parser {
 
   template <class T>
   T read() {
-    T number{};
-    std::memcpy(&number, take(sizeof number).data(), sizeof number);
-    return number;
+    std::array<char, sizeof(T)> bytes{};
+    take(bytes.size()).copy(bytes.data(), bytes.size());
+    return std::bit_cast<T>(bytes);
   }
 
   template <class Count>

@@ -26,7 +26,7 @@ constexpr size_t kLongestName = 200;
 
 const Node& expect(const Node& node, Node::Kind kind) {
   if (node.kind != kind) throw Error("its pickle has an object of the wrong type");
-  return node;
+  return node;  // NOLINT(bugprone-return-const-ref-from-parameter): the graph owns it.
 }
 
 const Node& item_of(const Node& tuple, size_t index) {
@@ -43,7 +43,7 @@ int64_t count_in(const Node& node) {
 
 std::string name_of(const Node& node) {
   const Node& named = node.kind == Node::Kind::call ? *node.callee : node;
-  const std::string name = printable(named.text.substr(0, kLongestName));
+  std::string name = printable(named.text.substr(0, kLongestName));
   if (named.kind == Node::Kind::opaque) return name;
   if (named.kind != Node::Kind::global) return "object";
   return printable(named.module.substr(0, kLongestName)) + '.' + name;

@@ -14,8 +14,9 @@ class NativeWriter : public CheckpointIO {
   NativeWriter(const NativeWriter&) = delete;
   NativeWriter& operator=(const NativeWriter&) = delete;
   ~NativeWriter() override {
-    const py::gil_scoped_acquire gil;
-    plugin_ = py::object();
+    const PyGILState_STATE gil = PyGILState_Ensure();
+    Py_XDECREF(plugin_.release().ptr());
+    PyGILState_Release(gil);
   }
 
   LoadedState load(const fs::path& path) override {

@@ -72,7 +72,7 @@ TEST(CheckpointFiles, ALinkReplacesADanglingOneButNeverItsOwnTarget) {
               HasSubstr("exists"));
   link_checkpoint(file, link);
   link_checkpoint(file, file);
-  link_checkpoint(link, file);
+  link_checkpoint(/*file=*/folder.path() / "last.ckpt", /*link=*/folder.path() / "a.ckpt");
   EXPECT_EQ(step_in(link), 1);
   remove_checkpoint(link);
   EXPECT_THAT(names_in(folder.path()), ElementsAre("a.ckpt", "a.metadata.json"));

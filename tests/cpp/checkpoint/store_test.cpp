@@ -4,7 +4,6 @@
 
 #include <csignal>
 #include <future>
-#include <random>
 #include <thread>
 
 #include "checkpoint/fixtures.hpp"
@@ -64,12 +63,14 @@ class Store : public ::testing::Test {
     CheckpointStore store;
     save_last(store, 0, name_at(0));
     store.wait();
-    std::mt19937 random(1);
     for (int kill = 0; kill < kills; ++kill) {
       const int64_t before = step_in(last_);
       const pid_t child = fork();
-      for (int64_t step = before + 1; child == 0; ++step) save_last(store, step, name_at(step));
-      std::this_thread::sleep_for(std::chrono::microseconds(random() % 30'000));
+      ASSERT_GE(child, 0);
+      if (child == 0) {
+        for (int64_t step = before + 1;; ++step) save_last(store, step, name_at(step));
+      }
+      std::this_thread::sleep_for(std::chrono::microseconds(kill * 7919 % 30'000));
       ::kill(child, SIGKILL);
       int status = 0;
       waitpid(child, &status, 0);
