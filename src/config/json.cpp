@@ -1,11 +1,12 @@
 #include "nshtrainer/config/json.hpp"
 
+#include <cerrno>
 #include <cmath>
+#include <fstream>
 #include <limits>
 #include <nlohmann/json.hpp>
 
 #include "nshtrainer/support/error.hpp"
-#include "nshtrainer/support/files.hpp"
 #include "nshtrainer/support/text.hpp"
 
 namespace nt {
@@ -23,9 +24,12 @@ class TreeBuilder final : public nlohmann::json_sax<Json> {
   bool number_integer(int64_t number) override { return place(number); }
   bool number_unsigned(uint64_t number) override {
     const bool fits = number <= std::numeric_limits<int64_t>::max();
-    return place(fits ? Value(number) : Value(static_cast<double>(number)));
+    return place(fits ? Value(number) : Value(std::to_string(number)));
   }
-  bool number_float(double number, const std::string&) override { return place(number); }
+  bool number_float(double number, const std::string& text) override {
+    // An integer too wide for 64 bits stays text, rather than lose its last digits.
+    return place(text.find_first_not_of("-0123456789") == std::string::npos ? Value(text) : number);
+  }
   bool string(std::string& text) override { return place(std::move(text)); }
   bool binary(binary_t&) override { return false; }
   bool start_object(size_t) override { return open(Dict()); }
@@ -40,8 +44,10 @@ class TreeBuilder final : public nlohmann::json_sax<Json> {
   }
 
   bool parse_error(size_t, const std::string&, const Json::exception& error) override {
-    const std::string_view message = error.what();
-    throw Error(printable(message.substr(message.find("] ") + 2)));
+    // The library's message quotes the input, which may be a secret or may not be UTF-8.
+    std::string message = error.what();
+    message.erase(0, message.find("] ") + 2);
+    throw Error(message.substr(0, message.find("; last read")));
   }
 
  private:
@@ -128,6 +134,10 @@ Value parse_json(std::string_view text, std::string_view source) {
   if (text.find_first_not_of(" \t\r\n\xEF\xBB\xBF") == std::string_view::npos) {
     throw ConfigError(concat(source, ": it is empty"));
   }
+  // The parser would take a NUL for the end, and UTF-16 is the usual source of them.
+  if (text.find('\0') != std::string_view::npos) {
+    throw ConfigError(concat(source, ": it is not UTF-8 text"));
+  }
   try {
     TreeBuilder builder;
     Json::sax_parse(text, &builder, Json::input_format_t::json, /*strict=*/true,
@@ -139,10 +149,18 @@ Value parse_json(std::string_view text, std::string_view source) {
 }
 
 Value read_json_file(const std::filesystem::path& path) {
-  if (std::filesystem::is_regular_file(path)) {
-    refuse_if_huge(std::filesystem::file_size(path), path.string());
+  // Reading stops past the limit, since a pipe has no size to ask for.
+  std::ifstream file(path, std::ios::binary);
+  std::string text;
+  std::array<char, 65536> chunk{};
+  while (file && text.size() <= kMaxConfigBytes) {
+    text.append(chunk.data(), file.read(chunk.data(), chunk.size()).gcount());
   }
-  return parse_json(read_file(path), path.string());
+  if (!file && !file.eof()) {
+    throw IoError(
+        concat("cannot read ", path.string(), ": ", std::generic_category().message(errno)));
+  }
+  return parse_json(text, path.string());
 }
 
 std::string format_json(const Value& tree, int indent) {

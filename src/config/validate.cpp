@@ -74,11 +74,24 @@ class Validator {
     return mismatch(type, value, path);
   }
 
+  /// The valid tree, unless there are `problems()`.
+  Value check_all(const Type& type, const Value& tree) {
+    try {
+      return check(type, tree, "");
+    } catch (const TooManyProblems&) {
+      problems_.emplace_back("and perhaps more");
+      return {};
+    }
+  }
+
   const std::vector<std::string>& problems() const { return problems_; }
 
  private:
+  struct TooManyProblems : std::exception {};
+
   Value complain(const std::string& path, const std::string& complaint) {
     problems_.push_back(path.empty() ? complaint : concat(path, ": ", complaint));
+    if (problems_.size() == kMostProblems) throw TooManyProblems();
     return {};
   }
 
@@ -172,7 +185,6 @@ class Validator {
         if (value == schema.tag) continue;
         mismatch({.kind = Form::choice, .choices = {schema.tag}}, value, child_path(path, key));
       } else if (schema.find(name) == nullptr && name != "$schema") {
-        if (problems_.size() > kMostProblems) return;
         complain(child_path(path, key), concat("unknown field; ", suggest(name, names)));
       }
     }
@@ -243,7 +255,7 @@ bool has_form(const Type& type, const Value& value) {
 
 Value validate(const Type& type, const Value& tree, std::string_view source) {
   Validator validator;
-  Value result = validator.check(type, tree, "");
+  Value result = validator.check_all(type, tree);
   if (validator.problems().empty()) return result;
   const std::string subject = type.kind == Form::record ? type.schema->name : "config";
   throw ConfigError(concat("invalid ", subject, source.empty() ? "" : " in ", source, ":\n  ",

@@ -13,4 +13,7 @@ void bind_config(py::module_& module);
 /// Binds checkpoint files and the capture of the environment.
 void bind_checkpoint(py::module_& module);
 
+/// Binds the tables and layout of the nn blocks.
+void bind_nn(py::module_& module);
+
 }  // namespace nt::python

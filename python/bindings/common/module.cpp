@@ -5,4 +5,5 @@ PYBIND11_MODULE(_native, module) {
   bind_support(module);
   bind_config(module);
   bind_checkpoint(module);
+  bind_nn(module);
 }

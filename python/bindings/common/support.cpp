@@ -1,8 +1,12 @@
 #include <pybind11/stl.h>
+#include <pybind11/stl/filesystem.h>
 
 #include "common/areas.hpp"
+#include "nshtrainer/provenance/cluster.hpp"
 #include "nshtrainer/support/console.hpp"
 #include "nshtrainer/support/error.hpp"
+#include "nshtrainer/support/hash.hpp"
+#include "nshtrainer/support/links.hpp"
 #include "nshtrainer/support/messages.hpp"
 
 namespace nt::python {
@@ -46,6 +50,10 @@ void bind_support(py::module_& module) {
   set_message_handler(report_to_python);
   module.def("print_line", &print_line);
   module.def("clear_status", &clear_status);
+
+  module.def("expand_slurm_hosts", &expand_slurm_hosts);
+  module.def("sha256_of_file", &sha256_of_file, py::call_guard<py::gil_scoped_release>());
+  module.def("symlink_or_copy", &symlink_or_copy);
 }
 
 }  // namespace nt::python

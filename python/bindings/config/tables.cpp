@@ -3,6 +3,8 @@
 #include <pybind11/stl.h>
 
 #include "common/areas.hpp"
+#include "config/files.hpp"
+#include "nshtrainer/config/json_schema.hpp"
 #include "nshtrainer/core/metric_config.hpp"
 #include "nshtrainer/support/text.hpp"
 
@@ -37,7 +39,8 @@ Value type_tree(const Type& type) {
   return Dict{{"kind", kKinds.at(static_cast<size_t>(type.kind))},
               {"members", members},
               {"choices", List(type.choices.begin(), type.choices.end())},
-              {"name", name}};
+              {"name", name},
+              {"description", describe_type(type)}};
 }
 
 Value field_tree(const Field& field) {
@@ -99,10 +102,13 @@ void bind_config(py::module_& module) {
   expose_schema(schema_of<MetricConfig>());
 
   py::module_ config = module.def_submodule("config");
+  bind_config_files(config);
   config.def("table", &table_tree);
   config.def("table_names", &table_names);
   config.def("registered_names", &registered_names);
   config.def("validate", &validate_tree);
+  config.def("json_schema",
+             [](const std::string& name) { return json_schema(*exposed().schemas.at(name)); });
   config.def("suggest", &suggest);
   config.def("format_duration", [](double seconds) { return format_duration(Duration(seconds)); });
   config.def("parse_duration", [](std::string_view text) {

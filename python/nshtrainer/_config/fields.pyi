@@ -4,11 +4,11 @@
 # fmt: off
 import builtins
 import datetime
-import pathlib
-import typing
-
 import nshtrainer._config.base
 import nshtrainer._environment
+import nshtrainer.nn.nonlinearity
+import pathlib
+import typing
 
 class CheckpointMetadata(nshtrainer._config.base.Config):
     """What is known of a checkpoint without opening it."""
@@ -40,6 +40,17 @@ class CheckpointMetadata(nshtrainer._config.base.Config):
     """Where the run took place."""
     hparams: typing.Any = ...
     """The trainer's and the model's configs."""
+
+class DTypeConfig(nshtrainer._config.base.Config):
+    """A tensor's element type."""
+    name: typing.Literal["float32", "float", "float64", "double", "float16", "half", "bfloat16", "float8_e4m3fn", "float8_e4m3fnuz", "float8_e5m2", "float8_e5m2fnuz", "uint8", "uint16", "uint32", "uint64", "int8", "int16", "short", "int32", "int", "int64", "long", "complex32", "chalf", "complex64", "cfloat", "complex128", "cdouble", "quint8", "qint8", "qint32", "bool", "quint4x2", "quint2x4", "bits1x8", "bits2x4", "bits4x2", "bits8", "bits16"]
+    """Its name in `torch`."""
+
+class ELUNonlinearityConfig(nshtrainer._config.base.Config):
+    """`x` where positive, and `alpha * (exp(x) - 1)` elsewhere."""
+    name: typing.Literal["elu"] = ...
+    alpha: float = ...
+    """How far below zero the result can go."""
 
 class EnvironmentCUDAConfig(nshtrainer._config.base.Config):
     """The CUDA that torch was built with."""
@@ -247,6 +258,12 @@ class EnvironmentSnapshotConfig(nshtrainer._config.base.Config):
     modules: builtins.list[str] | None = ...
     """The copied modules."""
 
+class GELUNonlinearityConfig(nshtrainer._config.base.Config):
+    """`x` times the standard normal distribution function of `x`."""
+    name: typing.Literal["gelu"] = ...
+    approximate: typing.Literal["tanh", "none"] = ...
+    """Whether to use the tanh approximation."""
+
 class GitRepositoryConfig(nshtrainer._config.base.Config):
     """The git repository that a run started in."""
     is_git_repo: bool | None = ...
@@ -266,9 +283,91 @@ class GitRepositoryConfig(nshtrainer._config.base.Config):
     is_dirty: bool | None = ...
     """Whether tracked files have changed."""
 
+class LeakyReLUNonlinearityConfig(nshtrainer._config.base.Config):
+    """`x` where positive, and `negative_slope * x` elsewhere."""
+    name: typing.Literal["leaky_relu"] = ...
+    negative_slope: float = ...
+    """The slope below zero."""
+
+class MLPConfig(nshtrainer._config.base.Config):
+    """The options of a multilayer perceptron, apart from its widths."""
+    bias: bool = ...
+    """Whether the linear layers have biases."""
+    no_bias_scalar: bool = ...
+    """Whether a layer with one output has none."""
+    nonlinearity: nshtrainer.nn.nonlinearity.NonlinearityConfigBase | None = ...
+    """The activation between linear layers."""
+    ln: bool | typing.Literal["pre", "post"] = ...
+    """Layer normalization: of the input if true or `pre`, of the output if `post`."""
+    dropout: float | None = ...
+    """The probability of dropout after each linear layer."""
+    residual: bool = ...
+    """Whether the input is added to the output."""
+    seed: int | None = ...
+    """A seed for the initial weights, which leaves the global generators alone."""
+
 class MetricConfig(nshtrainer._config.base.Config):
     """A logged metric, and which way is better."""
     monitor: str
     """The name under which it is logged."""
     mode: typing.Literal["min", "max"]
     """Whether lower or higher is better."""
+
+class MishNonlinearityConfig(nshtrainer._config.base.Config):
+    """`x * tanh(softplus(x))`."""
+    name: typing.Literal["mish"] = ...
+
+class PReLUConfig(nshtrainer._config.base.Config):
+    """A leaky ReLU whose slopes are learned."""
+    name: typing.Literal["prelu"] = ...
+    num_parameters: int = ...
+    """One slope, or one for each channel."""
+    init: float = ...
+    """The slopes' initial value."""
+
+class RNGConfig(nshtrainer._config.base.Config):
+    """A seed for torch's generators."""
+    seed: int
+    """The seed."""
+
+class ReLUNonlinearityConfig(nshtrainer._config.base.Config):
+    """`max(x, 0)`."""
+    name: typing.Literal["relu"] = ...
+
+class SiLUNonlinearityConfig(nshtrainer._config.base.Config):
+    """`x * sigmoid(x)`."""
+    name: typing.Literal["silu"] = ...
+
+class SigmoidNonlinearityConfig(nshtrainer._config.base.Config):
+    """`1 / (1 + exp(-x))`."""
+    name: typing.Literal["sigmoid"] = ...
+
+class SoftmaxNonlinearityConfig(nshtrainer._config.base.Config):
+    """Exponentials that sum to one along a dimension."""
+    name: typing.Literal["softmax"] = ...
+    dim: int = ...
+    """The dimension along which they sum to one."""
+
+class SoftplusNonlinearityConfig(nshtrainer._config.base.Config):
+    """`log(1 + exp(beta * x)) / beta`."""
+    name: typing.Literal["softplus"] = ...
+    beta: float = ...
+    """How sharp the bend is."""
+    threshold: float = ...
+    """Above this `beta * x`, the result is `x`."""
+
+class SoftsignNonlinearityConfig(nshtrainer._config.base.Config):
+    """`x / (1 + abs(x))`."""
+    name: typing.Literal["softsign"] = ...
+
+class SwiGLUNonlinearityConfig(nshtrainer._config.base.Config):
+    """`a * silu(b)`, for the halves `a` and `b` of the last dimension."""
+    name: typing.Literal["swiglu"] = ...
+
+class SwishNonlinearityConfig(nshtrainer._config.base.Config):
+    """Another name for SiLU."""
+    name: typing.Literal["swish"] = ...
+
+class TanhNonlinearityConfig(nshtrainer._config.base.Config):
+    """The hyperbolic tangent."""
+    name: typing.Literal["tanh"] = ...

@@ -1,21 +1,20 @@
 """Rewrites the files that derive from the C++ tables: `python -m nshtrainer._config.generate`."""
 
-import importlib
-import pkgutil
 from pathlib import Path
 
-import nshtrainer
-from nshtrainer._config.stubs import fields_stub
+from nshtrainer._config.reference import reference_page
+from nshtrainer._config.stubs import configs_stub, fields_stub
 
-_PACKAGE = Path(nshtrainer.__file__).parent
+_PACKAGE = Path(__file__).parents[1]
 
 
 def generated_files() -> dict[Path, str]:
     """What each generated file of a source checkout should hold."""
-    for module in pkgutil.walk_packages(nshtrainer.__path__, "nshtrainer."):
-        if "._" not in module.name:
-            importlib.import_module(module.name)
-    return {_PACKAGE / "_config" / "fields.pyi": fields_stub()}
+    return {
+        _PACKAGE / "configs.pyi": configs_stub(),  # First, since it loads every declaration.
+        _PACKAGE / "_config" / "fields.pyi": fields_stub(),
+        _PACKAGE.parents[1] / "docs" / "config-reference.md": reference_page(),
+    }
 
 
 if __name__ == "__main__":

@@ -1,7 +1,7 @@
 """A config as the tree that C++ reads."""
 
 from collections.abc import Callable, Mapping
-from datetime import timedelta
+from datetime import datetime, timedelta
 from pathlib import PurePath
 from typing import Any
 
@@ -57,8 +57,8 @@ def _plain(field_type: FieldType, value: Any, foreign: Foreign) -> Any:
         if alternative(field_type, "registered") and not is_built_in(type(value)):
             return foreign(value)
         return to_tree(value, foreign)
-    if isinstance(value, PurePath):
-        return str(value)
+    if isinstance(value, PurePath | datetime):
+        return to_public_tree(value)
     if isinstance(value, timedelta):
         return format_duration(value)
     if isinstance(value, list | tuple) and (sequence := alternative(field_type, "list", "tuple")):

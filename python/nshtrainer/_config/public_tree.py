@@ -1,39 +1,44 @@
 """Hyperparameters as the plain data that files, checkpoints and loggers store."""
 
 import dataclasses
+import functools
 import numbers
 from argparse import Namespace
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from enum import Enum
 from types import SimpleNamespace
 from typing import Any, TypeVar
 
-from pydantic import BaseModel, Secret, SecretBytes, SecretStr, TypeAdapter
+from pydantic import BaseModel, Secret, SecretBytes, SecretStr
 from pydantic_core import to_jsonable_python
 
+from nshtrainer._config.adapter import adapter_for
+
 _T = TypeVar("_T")
+
+Fallback = Callable[[Any], Any]
 
 _SECRETS = (Secret, SecretBytes, SecretStr)
 
 
-def to_public_tree(hparams: Any) -> Any:
+def to_public_tree(hparams: Any, fallback: Fallback = repr) -> Any:
     """A pydantic model, dataclass, namespace or mapping as JSON's types, without its secrets.
 
-    Infinities and NaN stay numbers, and what has no JSON form becomes its `repr`.
+    Infinities and NaN stay numbers, and what has no JSON form becomes `fallback(value)`.
     """
     if isinstance(hparams, BaseModel):
-        return _dump_model(hparams)
+        return _dump_model(hparams, fallback)
     if isinstance(hparams, Namespace | SimpleNamespace):
-        return to_public_tree(vars(hparams))
+        return to_public_tree(vars(hparams), fallback)
     if dataclasses.is_dataclass(hparams) and not isinstance(hparams, type):
         names = (field.name for field in dataclasses.fields(hparams) if field.init)
-        return to_public_tree({name: getattr(hparams, name) for name in names})
+        return to_public_tree({name: getattr(hparams, name) for name in names}, fallback)
     if isinstance(hparams, Mapping):
         public = ((key, item) for key, item in hparams.items() if not isinstance(item, _SECRETS))
-        return {str(to_public_tree(key)): to_public_tree(item) for key, item in public}
+        return {str(to_public_tree(key)): to_public_tree(item, fallback) for key, item in public}
     if isinstance(hparams, list | tuple | set | frozenset):
-        return [to_public_tree(item) for item in hparams]
-    return _dump_leaf(hparams)
+        return [to_public_tree(item, fallback) for item in hparams]
+    return _dump_leaf(hparams, fallback)
 
 
 def from_public_tree(cls: type[_T], tree: Any, strict: bool | None = None) -> _T:
@@ -41,34 +46,35 @@ def from_public_tree(cls: type[_T], tree: Any, strict: bool | None = None) -> _T
 
     If `strict`, each value must have the very form that the class would store for it.
     """
-    result = TypeAdapter(cls).validate_python(tree)
+    result = adapter_for(cls).validate_python(tree)
     if strict:
         _refuse_coercion(tree, to_public_tree(result), cls.__name__)
     return result
 
 
-def _dump_leaf(value: Any) -> Any:
+def _dump_leaf(value: Any, fallback: Fallback) -> Any:
     if value is None or isinstance(value, bool):
         return value
     if isinstance(value, Enum):
-        return to_public_tree(value.value)
+        return to_public_tree(value.value, fallback)
     if isinstance(value, numbers.Real):
         return int(value) if isinstance(value, numbers.Integral) else float(value)
     if isinstance(value, Iterator):  # Dumping it would use it up.
-        return repr(value)
+        return fallback(value)
     try:
         return to_jsonable_python(value)
     except ValueError:
-        return repr(value)
+        return fallback(value)
 
 
-def _dump_model(model: BaseModel) -> Any:
+def _dump_model(model: BaseModel, fallback: Fallback) -> Any:
     options: dict[str, Any] = {"by_alias": True, "round_trip": True, "warnings": False}
     exact = model.model_dump(**options)
+    dump_other = functools.partial(to_public_tree, fallback=fallback)
     try:
-        return _mend(model.model_dump(mode="json", fallback=to_public_tree, **options), exact)
+        return _mend(model.model_dump(mode="json", fallback=dump_other, **options), exact)
     except ValueError:
-        return to_public_tree(exact)
+        return to_public_tree(exact, fallback)
 
 
 def _mend(dumped: Any, exact: Any) -> Any:

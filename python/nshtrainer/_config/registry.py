@@ -1,13 +1,15 @@
 """Registries, which pick a config class by a tag such as its `name`."""
 
 import warnings
-from collections.abc import Mapping
-from typing import Annotated, Any, Generic, Literal, TypedDict, TypeVar, get_args, get_origin
+from collections.abc import Callable, Mapping
+from typing import Annotated, Any, Generic, Literal, TypedDict, TypeVar, cast, get_args, get_origin
 
 from pydantic import BaseModel, GetCoreSchemaHandler, TypeAdapter
+from pydantic.json_schema import JsonSchemaValue
 from pydantic_core import CoreSchema, core_schema
 
 from nshtrainer import _native
+from nshtrainer._config.adapter import adapter_for
 from nshtrainer._config.errors import error_at
 
 _Base = TypeVar("_Base", bound=BaseModel)
@@ -31,19 +33,19 @@ class Registry(Generic[_Base]):
 
     def __init__(
         self,
-        base_cls: type[_Base],
+        base_cls: Callable[..., _Base],  # As `type[...]`, it could not be abstract.
         *,
         discriminator: str = "name",
         config: RegistryConfig | None = None,
         kind: str | None = None,
     ) -> None:
-        self.base_cls = base_cls
+        self.base_cls = cast(type[_Base], base_cls)
         self.discriminator = discriminator
         self.classes: dict[Any, type[_Base]] = {}
         self._on_duplicate = (config or {}).get("duplicate_tag_policy", "error")
         if self._on_duplicate not in ("error", "warn-and-ignore", "warn-and-replace"):
             raise ValueError(f"unknown duplicate_tag_policy {self._on_duplicate!r}")
-        self._noun = kind or base_cls.__name__
+        self._noun = kind or self.base_cls.__name__
         if kind is not None:
             registries[kind] = self
 
@@ -87,6 +89,22 @@ class Registry(Generic[_Base]):
     ) -> CoreSchema:
         return core_schema.with_info_plain_validator_function(self._validate)
 
+    def __get_pydantic_json_schema__(self, schema: CoreSchema, handler: Any) -> JsonSchemaValue:
+        # One shared definition, since a registered class may itself hold one of its kind.
+        generator = handler.generate_json_schema
+        name, reference = generator.get_cache_defs_ref_schema(
+            f"{self.base_cls.__name__}:{id(self)}"
+        )
+        if name not in generator.definitions:
+            definition: JsonSchemaValue = {"required": [self.discriminator]}
+            generator.definitions[name] = definition
+            classes = [
+                generator.generate_inner(adapter_for(cls).core_schema)
+                for cls in self.classes.values()
+            ]
+            definition["anyOf"] = classes or [{"not": {}}]
+        return dict(reference)
+
     def _tag_of(self, cls: type[BaseModel]) -> Any:
         field = cls.model_fields.get(self.discriminator)
         annotation = field.annotation if field else None
@@ -98,8 +116,8 @@ class Registry(Generic[_Base]):
         return get_args(annotation)[0]
 
     def _validate(self, value: Any, info: core_schema.ValidationInfo) -> _Base:
-        if isinstance(value, self.base_cls):
-            return revalidate(type(value), value, info)
+        if issubclass(cls := class_behind(value), self.base_cls):
+            return revalidate(cls, value, info)
         if isinstance(value, BaseModel) or not isinstance(value, Mapping):
             raise ValueError(f"expected a {self.base_cls.__name__}, or a mapping of its fields")
         tag = value.get(self.discriminator)
@@ -110,7 +128,7 @@ class Registry(Generic[_Base]):
             complaint = f"expected the {self._noun}'s {self.discriminator}: {', '.join(known)}"
         else:
             complaint = f'unknown {self._noun} "{tag}"; {_native.config.suggest(str(tag), known)}'
-        raise error_at(self.discriminator, "union_tag_invalid", complaint, tag)
+        raise error_at((self.discriminator,), "union_tag_invalid", complaint, tag)
 
 
 def registry_of(kind: str) -> Registry[Any]:
@@ -118,6 +136,16 @@ def registry_of(kind: str) -> Registry[Any]:
     if kind not in registries:
         raise LookupError(f"no module that declares Registry(..., kind={kind!r}) is imported")
     return registries[kind]
+
+
+CLASS_KEY = "$class"
+"""Where a config that was opened into a dict for editing keeps its class."""
+
+
+def class_behind(value: Any) -> type:
+    """The class of a config, whether or not it is opened."""
+    cls = value.get(CLASS_KEY) if isinstance(value, dict) else None
+    return cls if isinstance(cls, type) else type(value)
 
 
 STRICT = {"strict": True}

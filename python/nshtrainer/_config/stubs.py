@@ -1,23 +1,20 @@
-"""The text of `fields.pyi`, which shows type checkers and editors the C++ tables."""
+"""The stubs that show type checkers and editors what is made at run time."""
 
+import inspect
 import json
+import re
 import textwrap
 
 from nshtrainer import _native
-from nshtrainer._config.declare import class_of
+from nshtrainer._config.exports import config_exports, package_modules
 from nshtrainer._config.registry import registries
-from nshtrainer._config.tables import FieldType, Table, find_table
+from nshtrainer._config.tables import FieldType, Table, class_of, find_table
 
 _HEADER = '''\
 """Written by `python -m nshtrainer._config.generate` from the C++ tables. Do not edit."""
 
 # ruff: noqa
 # fmt: off
-import builtins
-import datetime
-import pathlib
-import typing
-
 '''
 
 _SCALARS = {
@@ -33,12 +30,29 @@ _SCALARS = {
 
 
 def fields_stub() -> str:
-    """One class for each table, with every field's type and doc."""
-    modules = {"nshtrainer._config.base"}
+    """`fields.pyi`: one class for each table, with every field's type and doc."""
+    modules = {"builtins", "datetime", "pathlib", "typing", "nshtrainer._config.base"}
     tables = filter(None, map(find_table, _native.config.table_names()))
     classes = [_class_stub(table, modules) for table in tables]
     imports = "".join(f"import {module}\n" for module in sorted(modules))
     return "\n".join([_HEADER + imports, *classes])
+
+
+def configs_stub() -> str:
+    """`configs.pyi`: each export, from the module that defines it."""
+    homes = ((_home_of(name, value), name) for name, value in config_exports().items())
+    return _HEADER + "".join(f"from {home} import {name} as {name}\n" for home, name in homes)
+
+
+def _home_of(name: str, value: object) -> str:
+    if isinstance(value, type) and value.__name__ == name:
+        is_plain = value.__module__ == "nshtrainer.configs"
+        return "nshtrainer._config.fields" if is_plain else value.__module__
+    assignment = re.compile(rf"^{name}\b[^=\n]*=", re.MULTILINE)
+    holders = (module for module in package_modules() if vars(module).get(name) is value)
+    return next(
+        module for module in holders if assignment.search(inspect.getsource(module))
+    ).__name__
 
 
 def _class_stub(table: Table, modules: set[str]) -> str:

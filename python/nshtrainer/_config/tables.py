@@ -1,9 +1,15 @@
 """The C++ config tables, as the extension describes them."""
 
 import functools
+import types
 from typing import Any, TypedDict, cast
 
+from pydantic import BaseModel
+
 from nshtrainer import _native
+
+declared_classes: dict[str, type[BaseModel]] = {}
+"""The Python class of each table, by the table's name."""
 
 
 class FieldType(TypedDict):
@@ -13,6 +19,7 @@ class FieldType(TypedDict):
     members: list["FieldType"]
     choices: list[str]
     name: str
+    description: str
 
 
 class Row(TypedDict):
@@ -52,6 +59,16 @@ class TableMarker:
 def find_table(name: str) -> Table | None:
     """The table of that name, if the extension exposes it."""
     return cast("Table | None", _native.config.table(name))
+
+
+def class_of(name: str) -> type[BaseModel]:
+    """The class declared for a table, or else a plain one."""
+    if name not in declared_classes:
+        from nshtrainer._config import Config, fields  # They import this module.
+
+        home = {"__module__": "nshtrainer.configs"}
+        types.new_class(name, (getattr(fields, name), Config), {}, lambda body: body.update(home))
+    return declared_classes[name]
 
 
 def table_of(config: object) -> Table | None:

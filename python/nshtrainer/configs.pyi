@@ -1,0 +1,37 @@
+"""Written by `python -m nshtrainer._config.generate` from the C++ tables. Do not edit."""
+
+# ruff: noqa
+# fmt: off
+from nshtrainer.checkpoint.metadata import CheckpointMetadata as CheckpointMetadata
+from nshtrainer.util.config.dtype import DTypeConfig as DTypeConfig
+from nshtrainer.nn.nonlinearity import ELUNonlinearityConfig as ELUNonlinearityConfig
+from nshtrainer._environment import EnvironmentCUDAConfig as EnvironmentCUDAConfig
+from nshtrainer._environment import EnvironmentClassInformationConfig as EnvironmentClassInformationConfig
+from nshtrainer._environment import EnvironmentConfig as EnvironmentConfig
+from nshtrainer._environment import EnvironmentGPUConfig as EnvironmentGPUConfig
+from nshtrainer._environment import EnvironmentHardwareConfig as EnvironmentHardwareConfig
+from nshtrainer._environment import EnvironmentLSFInformationConfig as EnvironmentLSFInformationConfig
+from nshtrainer._environment import EnvironmentLinuxEnvironmentConfig as EnvironmentLinuxEnvironmentConfig
+from nshtrainer._environment import EnvironmentPackageConfig as EnvironmentPackageConfig
+from nshtrainer._environment import EnvironmentSLURMInformationConfig as EnvironmentSLURMInformationConfig
+from nshtrainer._environment import EnvironmentSnapshotConfig as EnvironmentSnapshotConfig
+from nshtrainer.nn.nonlinearity import GELUNonlinearityConfig as GELUNonlinearityConfig
+from nshtrainer._environment import GitRepositoryConfig as GitRepositoryConfig
+from nshtrainer.nn.nonlinearity import LeakyReLUNonlinearityConfig as LeakyReLUNonlinearityConfig
+from nshtrainer.nn.mlp import MLPConfig as MLPConfig
+from nshtrainer.metrics import MetricConfig as MetricConfig
+from nshtrainer.nn.nonlinearity import MishNonlinearityConfig as MishNonlinearityConfig
+from nshtrainer.nn.nonlinearity import NonlinearityConfig as NonlinearityConfig
+from nshtrainer.nn.nonlinearity import NonlinearityConfigBase as NonlinearityConfigBase
+from nshtrainer.nn.nonlinearity import PReLUConfig as PReLUConfig
+from nshtrainer.nn.rng import RNGConfig as RNGConfig
+from nshtrainer.nn.nonlinearity import ReLUNonlinearityConfig as ReLUNonlinearityConfig
+from nshtrainer.nn.nonlinearity import SiLUNonlinearityConfig as SiLUNonlinearityConfig
+from nshtrainer.nn.nonlinearity import SigmoidNonlinearityConfig as SigmoidNonlinearityConfig
+from nshtrainer.nn.nonlinearity import SoftmaxNonlinearityConfig as SoftmaxNonlinearityConfig
+from nshtrainer.nn.nonlinearity import SoftplusNonlinearityConfig as SoftplusNonlinearityConfig
+from nshtrainer.nn.nonlinearity import SoftsignNonlinearityConfig as SoftsignNonlinearityConfig
+from nshtrainer.nn.nonlinearity import SwiGLUNonlinearityConfig as SwiGLUNonlinearityConfig
+from nshtrainer.nn.nonlinearity import SwishNonlinearityConfig as SwishNonlinearityConfig
+from nshtrainer.nn.nonlinearity import TanhNonlinearityConfig as TanhNonlinearityConfig
+from nshtrainer.nn.nonlinearity import nonlinearity_registry as nonlinearity_registry
