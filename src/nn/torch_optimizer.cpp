@@ -3,7 +3,9 @@
 #include <torch/optim/optimizer.h>
 #include <torch/serialize/archive.h>
 
+#include <algorithm>
 #include <sstream>
+#include <utility>
 
 #include "nshtrainer/config/schema.hpp"
 #include "nshtrainer/support/error.hpp"
@@ -71,11 +73,22 @@ class TorchOptimizer final : public Optimizer {
     if (state.find("archive") == nullptr) {
       throw UsageError("a torch::optim optimizer loads only its own state; use an OptimizerConfig");
     }
-    const at::Tensor bytes = as_tensor(state.at("archive")).contiguous();
+    if (state.at("param_groups").as_list().size() != group_count()) {
+      throw UsageError(concat("the saved state of ", name(), " has other parameter groups"));
+    }
+    const at::Tensor bytes = as_tensor(state.at("archive")).cpu().contiguous();
     torch::serialize::InputArchive archive;
-    archive.load_from(static_cast<const char*>(bytes.const_data_ptr()), bytes.nbytes());
-    optimizer_->state().clear();
-    optimizer_->load(archive);
+    // The state belongs where the parameters are now, wherever they were when it was saved.
+    archive.load_from(static_cast<const char*>(bytes.const_data_ptr()), bytes.nbytes(),
+                      shared_device());
+    // Loading adds to the state that is there.
+    auto previous = std::exchange(optimizer_->state(), {});
+    try {
+      optimizer_->load(archive);
+    } catch (...) {
+      optimizer_->state() = std::move(previous);
+      throw;
+    }
     for (size_t group = 0; group < group_count(); ++group) {
       for (const auto& [key, value] : state.at("param_groups").as_list().at(group).as_dict()) {
         set_option(group, key.as_string(), value);
@@ -84,6 +97,13 @@ class TorchOptimizer final : public Optimizer {
   }
 
  private:
+  std::optional<c10::Device> shared_device() const {
+    const std::vector<at::Tensor> all = parameters();
+    const auto apart = std::ranges::adjacent_find(all, std::not_equal_to(), &at::Tensor::device);
+    if (all.empty() || apart != all.end()) return std::nullopt;
+    return all.front().device();
+  }
+
   std::shared_ptr<torch::optim::Optimizer> optimizer_;
   std::vector<Dict> extra_options_;  // Such as the `initial_lr` that schedulers leave.
 };

@@ -2,119 +2,90 @@
 
 #include <ATen/ops/_fused_adam.h>
 #include <ATen/ops/_fused_adamw.h>
-#include <ATen/ops/maximum.h>
-#include <ATen/ops/scalar_tensor.h>
-#include <ATen/ops/view_as_real.h>
 
 #include <cmath>
 
 #include "nshtrainer/support/error.hpp"
-#include "optim/fusion.hpp"
+#include "optim/builtin.hpp"
+#include "optim/updater.hpp"
 
-namespace nt {
+namespace nt::optim {
 namespace {
 
-struct AdamOptions {
-  explicit AdamOptions(const Dict& options)
-      : lr(options.at("lr").as_double()),
-        beta1(options.at("betas").as_list().at(0).as_double()),
-        beta2(options.at("betas").as_list().at(1).as_double()),
-        eps(options.at("eps").as_double()),
-        weight_decay(options.at("weight_decay").as_double()),
-        amsgrad(options.at("amsgrad").as_bool()),
-        maximize(options.at("maximize").as_bool()),
-        decoupled(options.at("decoupled_weight_decay").as_bool()) {}
-
-  double lr, beta1, beta2, eps, weight_decay;
-  bool amsgrad, maximize, decoupled;
-};
-
-at::Tensor as_real(const at::Tensor& tensor) {
-  return tensor.is_complex() ? at::view_as_real(tensor) : tensor;
-}
-
-void plain_adam(const AdamOptions& o, ParamSlot& slot) {
-  const at::Tensor param = as_real(slot.param);
-  at::Tensor grad = as_real(o.maximize ? slot.grad.neg() : slot.grad);
-  if (o.weight_decay != 0 && o.decoupled) param.mul_(1 - o.lr * o.weight_decay);
-  if (o.weight_decay != 0 && !o.decoupled) grad = grad.add(param, o.weight_decay);
-
-  const at::Tensor mean = as_real(slot.state->at("exp_avg")).lerp_(grad, 1 - o.beta1);
-  at::Tensor square = as_real(slot.state->at("exp_avg_sq"));
-  square.mul_(o.beta2).addcmul_(grad, grad, 1 - o.beta2);
-  if (o.amsgrad) {
-    at::Tensor largest = as_real(slot.state->at("max_exp_avg_sq"));
-    square = at::maximum_out(largest, largest, square);
+void adam_rule(const Dict& group, Slots slots) {
+  const Options options(group);
+  const Updater updater(options);
+  const Descent descent(options);
+  const double lr = options.number("lr");
+  const double beta1 = options.pair("betas")[0];
+  const double beta2 = options.pair("betas")[1];
+  const double eps = options.number("eps");
+  const bool amsgrad = options.flag("amsgrad");
+  require_dense(slots);
+  const auto runs = amsgrad ? begin_step(slots, {{"exp_avg"}, {"exp_avg_sq"}, {"max_exp_avg_sq"}})
+                            : begin_step(slots, {{"exp_avg"}, {"exp_avg_sq"}});
+  for (const Slots run : runs) {
+    const double step = counter(run, "step");
+    const double step_size = lr / (1 - std::pow(beta1, step));
+    const double debias = 1 / std::sqrt(1 - std::pow(beta2, step));
+    const auto formula = [=](auto& param, const auto& raw, auto& mean, auto& square,
+                             auto&... peak) {
+      const auto grad = descent(param, raw);
+      mean.lerp_(grad, 1 - beta1);
+      square.mul_(beta2).addcmul_(grad, grad, 1 - beta2);
+      auto size = square;
+      ((size = peak.clamp_min_(square)), ...);
+      param.addcdiv_(mean, size.sqrt().mul_(debias).add_(eps), -step_size);
+    };
+    const auto kernel = [&](const Columns& c) {
+      const auto call = options.flag("decoupled_weight_decay") ? at::_ops::_fused_adamw_::call
+                                                               : at::_ops::_fused_adam_::call;
+      call(c[0].tensors, c[1].tensors, c[2].tensors, c[3].tensors,
+           amsgrad ? at::TensorList(c[4].tensors) : at::TensorList(), steps_for(c, step), lr, beta1,
+           beta2, options.number("weight_decay"), eps, amsgrad, descent.maximize, {}, {});
+    };
+    if (amsgrad) {
+      updater.apply(run, kernel, formula, "exp_avg", "exp_avg_sq", "max_exp_avg_sq");
+    } else {
+      updater.apply(run, kernel, formula, "exp_avg", "exp_avg_sq");
+    }
   }
-  const double step = step_of(slot);
-  const at::Tensor spread = square.sqrt().div_(std::sqrt(1 - std::pow(o.beta2, step))).add_(o.eps);
-  param.addcdiv_(mean, spread, -o.lr / (1 - std::pow(o.beta1, step)));
 }
 
-void fused_adam(const AdamOptions& o, const FusedBatch& batch) {
-  const std::vector<at::Tensor> params = batch.params();
-  // The state keeps its step on the CPU, as torch.optim does, but the kernel reads the device's.
-  const std::vector<at::Tensor> steps(
-      params.size(),
-      at::scalar_tensor(step_of(batch.front()), params[0].options().dtype(at::kFloat)));
-  const auto largest = o.amsgrad ? batch.state("max_exp_avg_sq") : std::vector<at::Tensor>();
-  const auto kernel = o.decoupled ? at::_ops::_fused_adamw_::call : at::_ops::_fused_adam_::call;
-  kernel(params, batch.grads(), batch.state("exp_avg"), batch.state("exp_avg_sq"), largest, steps,
-         o.lr, o.beta1, o.beta2, o.weight_decay, o.eps, o.amsgrad, o.maximize, {}, {});
-}
-
-template <class T>
-void describe_adam(Fields<T>& f) {
-  f.add("lr", &T::lr, "The learning rate.").required().at_least(0);
-  f.add("weight_decay", &T::weight_decay, "The pull of the weights towards zero.").at_least(0);
-  f.add("betas", &T::betas, "The decay of the gradient's mean and square.").at_least(0).below(1);
-  f.add("eps", &T::eps, "Added to the denominator for stability.").at_least(0);
-  f.add("amsgrad", &T::amsgrad, "Divide by the largest mean square so far.");
-  f.add("maximize", &T::maximize, "Climb the gradient instead.");
-}
-
-std::shared_ptr<Optimizer> make_adam(Value config, bool decoupled, std::vector<ParamGroup> groups) {
-  Dict& defaults = config.as_dict();
-  defaults.erase("name");
-  defaults["decoupled_weight_decay"] = decoupled;
-  return std::make_shared<NativeOptimizer>(decoupled ? "AdamW" : "Adam", adam_update, defaults,
-                                           std::move(groups));
+void adamw_rule(const Dict& group, Slots slots) {
+  if (!Options(group).flag("decoupled_weight_decay")) {
+    throw UsageError("AdamW's weight decay is always decoupled; these options are Adam's");
+  }
+  adam_rule(group, slots);
 }
 
 }  // namespace
+}  // namespace nt::optim
+
+namespace nt {
 
 void adam_update(const Dict& options, std::span<ParamSlot> slots) {
-  const AdamOptions o(options);
-  for (ParamSlot& slot : slots) {
-    if (slot.grad.is_sparse()) throw UsageError("Adam cannot use sparse gradients; use SGD");
-    count_step(slot);
-    zero_state(slot, "exp_avg");
-    zero_state(slot, "exp_avg_sq");
-    if (o.amsgrad) zero_state(slot, "max_exp_avg_sq");
-  }
-  update_slots(
-      slots, [&](const FusedBatch& batch) { fused_adam(o, batch); },
-      [&](ParamSlot& slot) { plain_adam(o, slot); });
+  optim::adam_rule(options, slots);
 }
 
 std::shared_ptr<Optimizer> AdamWConfig::create(std::vector<ParamGroup> groups) const {
-  return make_adam(to_value(validated(*this)), true, std::move(groups));
+  return optim::make_optimizer(*this, optim::adamw_rule, std::move(groups),
+                               {{"fused", nullptr}, {"decoupled_weight_decay", true}});
 }
 
 void AdamWConfig::describe(Fields<AdamWConfig>& f) {
-  f.tag("adamw");
-  f.doc("Adam with decoupled weight decay.");
-  describe_adam(f);
+  optim::describe_first(f, "adamw", "Adam with decoupled weight decay.");
+  optim::describe_rest(f);
 }
 
 std::shared_ptr<Optimizer> AdamConfig::create(std::vector<ParamGroup> groups) const {
-  return make_adam(to_value(validated(*this)), false, std::move(groups));
+  return optim::make_optimizer(*this, adam_update, std::move(groups),
+                               {{"decoupled_weight_decay", false}});
 }
 
 void AdamConfig::describe(Fields<AdamConfig>& f) {
-  f.tag("adam");
-  f.doc("Adam.");
-  describe_adam(f);
+  optim::describe_first(f, "adam", "Adam.");
+  optim::describe_rest(f);
 }
 
 }  // namespace nt

@@ -1,5 +1,6 @@
 #include "nshtrainer/optim/native_optimizer.hpp"
 
+#include <ATen/ExpandUtils.h>
 #include <ATen/ops/empty_like.h>
 #include <c10/core/GradMode.h>
 
@@ -7,34 +8,50 @@
 
 #include "nshtrainer/support/error.hpp"
 #include "nshtrainer/support/text.hpp"
+#include "optim/slots.hpp"
 
 namespace nt {
 namespace {
 
-// State shaped like its parameter takes the parameter's layout, which the fused kernels need.
+// State takes its parameter's device, type and layout, which the fast routes need.
 at::Tensor restored_state(const std::string& key, const at::Tensor& saved,
                           const at::Tensor& param) {
-  if (key == "step") return saved.to(at::kCPU, saved.scalar_type(), false, /*copy=*/true);
+  if (optim::is_counter(key)) return saved.to(at::kCPU, saved.scalar_type(), false, /*copy=*/true);
   if (saved.sizes() == param.sizes() && !saved.is_sparse()) {
     return at::empty_like(param).copy_(saved);
   }
-  return saved.to(param.device(), saved.scalar_type(), false, /*copy=*/true);
+  // Statistics of rows or columns keep every dimension.
+  if (saved.dim() != param.dim() || !at::is_expandable_to(saved.sizes(), param.sizes())) {
+    throw UsageError(concat("the saved ", key, " has shape ", saved.sizes(),
+                            ", but its parameter has shape ", param.sizes()));
+  }
+  return saved.to(param.device(), param.scalar_type(), false, /*copy=*/true);
 }
 
 }  // namespace
 
-NativeOptimizer::NativeOptimizer(std::string name, UpdateRule rule, const Dict& defaults,
-                                 std::vector<ParamGroup> groups)
-    : name_(std::move(name)), rule_(rule), groups_(std::move(groups)) {
+NativeOptimizer::NativeOptimizer(std::string name, UpdateRule rule, Dict defaults,
+                                 std::vector<ParamGroup> groups, OptionCheck check)
+    : name_(std::move(name)),
+      rule_(rule),
+      defaults_(std::move(defaults)),
+      check_(std::move(check)),
+      groups_(std::move(groups)) {
   std::unordered_set<const void*> seen;
   for (ParamGroup& group : groups_) {
     for (const at::Tensor& param : group.params) {
+      if (!param.defined() || !param.is_leaf()) {
+        throw UsageError(concat(name_, " was given a tensor that is undefined or computed from ",
+                                "others, which would never get a gradient"));
+      }
       if (!seen.insert(param.unsafeGetTensorImpl()).second) {
         throw UsageError(concat(name_, " was given one parameter twice; list each once"));
       }
     }
-    Dict options = defaults;
+    for (const auto& item : group.options) check_key(item.first.as_string());
+    Dict options = defaults_;
     options.update(group.options);
+    check_options(options);
     group.options = std::move(options);
   }
   if (seen.empty()) {
@@ -43,14 +60,29 @@ NativeOptimizer::NativeOptimizer(std::string name, UpdateRule rule, const Dict& 
   states_.resize(seen.size());
 }
 
+void NativeOptimizer::check_key(const std::string& key) const {
+  if (defaults_.contains(key) || key == "name" || key == "initial_lr") return;
+  std::vector<std::string> known{"name"};
+  for (const auto& item : defaults_) known.push_back(item.first.as_string());
+  throw UsageError(concat(name_, " has no option ", in_quotes(key), "; ", suggest(key, known)));
+}
+
+void NativeOptimizer::check_options(const Dict& options) const {
+  if (check_) check_(options);
+  // With nothing to update, a rule only reads its options, and refuses those that it cannot honour.
+  rule_(options, {});
+}
+
 void NativeOptimizer::step() {
   const c10::NoGradGuard no_grad;
   ParamState* state = states_.data();
   std::vector<ParamSlot> slots;
+  slots.reserve(states_.size());
   for (const ParamGroup& group : groups_) {
     slots.clear();
     for (const at::Tensor& param : group.params) {
-      if (param.grad().defined()) slots.push_back({param, param.grad(), state});
+      if (const at::Tensor& grad = param.grad(); grad.defined())
+        slots.push_back({param, grad, state});
       ++state;
     }
     rule_(group.options, slots);
@@ -72,7 +104,17 @@ Value NativeOptimizer::option(size_t group, const std::string& key) const {
 }
 
 void NativeOptimizer::set_option(size_t group, const std::string& key, const Value& value) {
-  groups_.at(group).options[key] = value;
+  Dict& options = groups_.at(group).options;
+  // Schedulers set the rate at every step, which a full check would slow.
+  if (key == "lr" && value.is_number() && value.as_double() >= 0) {
+    options[key] = value;
+    return;
+  }
+  if (!options.contains(key)) check_key(key);
+  Dict changed = options;
+  changed[key] = value;
+  check_options(changed);
+  options = std::move(changed);
 }
 
 Value NativeOptimizer::state_dict() const {
@@ -92,6 +134,24 @@ Value NativeOptimizer::state_dict() const {
   return Dict{{"state", std::move(states)}, {"param_groups", std::move(groups)}};
 }
 
+Dict NativeOptimizer::restored_options(size_t group, const Dict& saved) const {
+  // Older versions of torch.optim lack some flags, but never a number.
+  for (const auto& [key, value] : defaults_) {
+    if ((value.is_number() || value.is_sequence()) && !saved.contains(key)) {
+      throw UsageError(concat("the saved state is not ", name_, "'s: it has no ", key.summary()));
+    }
+  }
+  Dict options = groups_[group].options;
+  for (const auto& [key, value] : saved) {
+    // These two say how the saving program ran, and change no result.
+    if (key == "params" || key == "capturable" || key == "differentiable") continue;
+    const auto* tensor = value.get_if<at::Tensor>();
+    options[key] = tensor != nullptr && tensor->numel() == 1 ? tensor->item<double>() : value;
+  }
+  check_options(options);
+  return options;
+}
+
 void NativeOptimizer::load_state_dict(const Value& state) {
   const List& saved_groups = state.at("param_groups").as_list();
   const auto same_size = [](const Value& saved, const ParamGroup& group) {
@@ -101,8 +161,10 @@ void NativeOptimizer::load_state_dict(const Value& state) {
     throw UsageError(concat("the saved state of ", name_, " has other parameter groups"));
   }
   const c10::NoGradGuard no_grad;
+  std::vector<ParamGroup> groups = groups_;
   std::vector<ParamState> states;
   for (size_t g = 0; g < groups_.size(); ++g) {
+    groups[g].options = restored_options(g, saved_groups[g].as_dict());
     const List& indices = saved_groups[g].at("params").as_list();
     for (size_t i = 0; i < indices.size(); ++i) {
       ParamState& restored = states.emplace_back();
@@ -116,10 +178,7 @@ void NativeOptimizer::load_state_dict(const Value& state) {
     }
   }
   states_ = std::move(states);
-  for (size_t g = 0; g < groups_.size(); ++g) {
-    groups_[g].options.update(saved_groups[g].as_dict());
-    groups_[g].options.erase("params");
-  }
+  groups_ = std::move(groups);
 }
 
 }  // namespace nt

@@ -1,12 +1,12 @@
-#include "nshtrainer/optim/adam.hpp"
-#include "nshtrainer/optim/config.hpp"
-#include "nshtrainer/optim/sgd.hpp"
+#include "nshtrainer/optim/optimizers.hpp"
 
 namespace nt {
 
 Registry& OptimizerConfigBase::registry() {
-  static Registry registry("optimizer",
-                           OptimizerConfig::add_to<AdamWConfig, AdamConfig, SGDConfig>);
+  static Registry registry(
+      "optimizer", OptimizerConfig::add_to<AdamWConfig, AdamConfig, SGDConfig, AdafactorConfig,
+                                           AdadeltaConfig, AdagradConfig, AdamaxConfig, ASGDConfig,
+                                           NAdamConfig, RAdamConfig, RMSpropConfig, RpropConfig>);
   return registry;
 }
 

@@ -31,11 +31,18 @@ DEFAULTS_1_5 = json.loads((Path(__file__).parent / "data" / "defaults_1_5.json")
 CHANGED_DEFAULTS = set()
 
 # Values for required fields that take less than their types say, by class.
-SAMPLE_FIELDS = {"CheckpointMetadata": {"checkpoint_timestamp": "2026-01-02T03:04:05Z"}}
+SAMPLE_FIELDS = {
+    "CheckpointMetadata": {"checkpoint_timestamp": "2026-01-02T03:04:05Z"},
+    "ExponentialLRConfig": {"period": {"kind": "steps", "value": 1}},
+    "ReduceLROnPlateauConfig": {"metric": {"monitor": "loss", "mode": "min"}},
+    "WarmupStableDecayLRConfig": {"max_duration": {"kind": "steps", "value": 9}},
+}
 
 # How a config of each kind builds its component.
 BUILDERS = {
     "nonlinearity": lambda config: config.create_module()(torch.ones(2)),
+    "optimizer": lambda config: config.create_optimizer([torch.ones(2)]),
+    "lr_scheduler": lambda config: config.create_scheduler(torch.optim.SGD([torch.ones(2)]), None),
 }
 
 every_class = pytest.mark.parametrize("cls", CLASSES, ids=lambda cls: cls.__name__)

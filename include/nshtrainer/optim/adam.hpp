@@ -15,6 +15,9 @@ struct NT_API AdamWConfig {
   double eps = 1e-8;
   bool amsgrad = false;
   bool maximize = false;
+  std::optional<bool> foreach;
+  bool capturable = false;
+  bool differentiable = false;
 
   /// Builds the optimizer.
   std::shared_ptr<Optimizer> create(std::vector<ParamGroup> groups) const;
@@ -29,6 +32,10 @@ struct NT_API AdamConfig {
   double weight_decay = 0;
   bool amsgrad = false;
   bool maximize = false;
+  std::optional<bool> foreach;
+  bool capturable = false;
+  bool differentiable = false;
+  std::optional<bool> fused;
 
   /// Builds the optimizer.
   std::shared_ptr<Optimizer> create(std::vector<ParamGroup> groups) const;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -18,8 +19,12 @@ struct ParamGroup {
 /// An optimizer made of an update rule, with `torch.optim`'s groups and state layout.
 class NT_API NativeOptimizer final : public Optimizer {
  public:
-  NativeOptimizer(std::string name, UpdateRule rule, const Dict& defaults,
-                  std::vector<ParamGroup> groups);
+  /// Throws if a group's options are invalid.
+  using OptionCheck = std::function<void(const Dict& options)>;
+
+  /// A group may set any key of `defaults`, a `name`, and what schedulers keep there.
+  NativeOptimizer(std::string name, UpdateRule rule, Dict defaults, std::vector<ParamGroup> groups,
+                  OptionCheck check = {});
 
   std::string name() const override { return name_; }
   void step() override;
@@ -31,8 +36,14 @@ class NT_API NativeOptimizer final : public Optimizer {
   void load_state_dict(const Value& state) override;
 
  private:
+  void check_key(const std::string& key) const;
+  void check_options(const Dict& options) const;
+  Dict restored_options(size_t group, const Dict& saved) const;
+
   std::string name_;
   UpdateRule rule_;
+  Dict defaults_;
+  OptionCheck check_;
   std::vector<ParamGroup> groups_;
   std::vector<ParamState> states_;  // One per parameter, in the groups' order.
 };

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <optional>
+
 #include "nshtrainer/optim/config.hpp"
 
 namespace nt {
@@ -12,6 +14,9 @@ struct NT_API SGDConfig {
   double weight_decay = 0;
   bool nesterov = false;
   bool maximize = false;
+  std::optional<bool> foreach;
+  bool differentiable = false;
+  std::optional<bool> fused;
 
   /// Builds the optimizer.
   std::shared_ptr<Optimizer> create(std::vector<ParamGroup> groups) const;

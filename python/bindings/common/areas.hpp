@@ -16,4 +16,10 @@ void bind_checkpoint(py::module_& module);
 /// Binds the tables and layout of the nn blocks.
 void bind_nn(py::module_& module);
 
+/// Binds the native optimizers.
+void bind_optimizers(py::module_& module);
+
+/// Binds the learning rate curves and the native schedulers.
+void bind_schedulers(py::module_& module);
+
 }  // namespace nt::python

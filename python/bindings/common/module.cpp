@@ -6,4 +6,6 @@ PYBIND11_MODULE(_native, module) {
   bind_config(module);
   bind_checkpoint(module);
   bind_nn(module);
+  bind_optimizers(module);
+  bind_schedulers(module);
 }

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <array>
+#include <optional>
+
+#include "nshtrainer/optim/config.hpp"
+
+namespace nt {
+
+/// Adam under the infinity norm.
+struct NT_API AdamaxConfig {
+  double lr = unset;
+  std::array<double, 2> betas = {0.9, 0.999};
+  double eps = 1e-8;
+  double weight_decay = 0;
+  bool maximize = false;
+  std::optional<bool> foreach;
+  bool capturable = false;
+  bool differentiable = false;
+
+  /// Builds the optimizer.
+  std::shared_ptr<Optimizer> create(std::vector<ParamGroup> groups) const;
+  static void describe(Fields<AdamaxConfig>& f);
+};
+
+}  // namespace nt
