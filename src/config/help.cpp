@@ -84,7 +84,10 @@ class HelpWriter {
                     type_label(place), is_missing ? ", required" : "", ")\n");
     if (!doc.empty()) text_ += concat("      ", doc.substr(0, doc.find('\n')), '\n');
     if (!opens) return;
-    if (value->is_dict()) return fields(value->as_dict(), place, path + '.');
+    if (value->is_dict()) {
+      fields(value->as_dict(), place, path + '.');
+      return;
+    }
     for (size_t index = 0; index < value->as_list().size(); ++index) {
       entry(concat(path, '.', index), &value->as_list()[index], place.child(index), false, "");
     }

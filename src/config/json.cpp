@@ -43,11 +43,16 @@ class TreeBuilder final : public nlohmann::json_sax<Json> {
     return true;
   }
 
-  bool parse_error(size_t, const std::string&, const Json::exception& error) override {
+  bool parse_error(size_t, const std::string& token, const Json::exception& error) override {
     // The library's message quotes the input, which may be a secret or may not be UTF-8.
     std::string message = error.what();
     message.erase(0, message.find("] ") + 2);
-    throw Error(message.substr(0, message.find("; last read")));
+    message = message.substr(0, message.find("; last read"));
+    // Python's json module writes these bare, and the parser stops at their first letter.
+    if (token.ends_with('I') || token.ends_with('N')) {
+      message += R"(; write "Infinity" and "NaN" in quotes, and None as null)";
+    }
+    throw Error(message);
   }
 
  private:

@@ -49,7 +49,11 @@ SchemaCursor SchemaCursor::narrowed_to(const Dict& fields) const {
 }
 
 bool SchemaCursor::has_type(std::string_view type) const {
-  return std::ranges::any_of(nodes_, [&](const Value* node) { return main_type(*node) == type; });
+  return std::ranges::any_of(nodes_, [&](const Value* node) {
+    const Value* format = node->find("format");
+    const bool takes_seconds = format != nullptr && *format == "duration";
+    return main_type(*node) == type || (takes_seconds && type == "number");
+  });
 }
 
 bool SchemaCursor::is_tag() const {

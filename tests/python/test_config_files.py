@@ -152,12 +152,13 @@ def test_python_files_and_modules(tmp_path, monkeypatch):
 
 def test_the_command_line_lays_overrides_over_files_over_defaults(tmp_path):
     (tmp_path / "run.yaml").write_text("lr: 1\nseed: 2\nmlp: {residual: true}")
-    overrides = ["lr=1e-3", "label=0123", "tags=[a,7]", "mlp.dropout=0.5"]
+    overrides = ["lr=1e-3", "label=0123", "tags=[a,7]", "limit=90", "mlp.dropout=0.5"]
     assert C.parse_command_line(Run, [*overrides, "--config", str(tmp_path / "run.yaml")]) == Run(
         lr=0.001,
         seed=2,
         label="0123",
         tags=["a", "7"],
+        limit=timedelta(seconds=90),
         mlp=MLPConfig(nonlinearity=ELUNonlinearityConfig(alpha=2), residual=True, dropout=0.5),
     )
     switched = C.parse_command_line(Run, ["mlp.nonlinearity.name=gelu"])

@@ -1,5 +1,6 @@
 import copy
 import dataclasses
+import functools
 import math
 import pickle
 from argparse import Namespace
@@ -8,6 +9,7 @@ from datetime import timedelta
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
+import numpy as np
 import pydantic
 import pytest
 import torch
@@ -174,6 +176,20 @@ def test_configs_pickle_copy_compare_and_hash():
     assert len({MLPConfig(), MLPConfig(bias=True), MLPConfig(bias=False)}) == 2
 
 
+def test_a_cached_property_follows_the_fields():
+    class Square(C.Config):
+        side: int = 2
+
+        @functools.cached_property
+        def area(self):
+            return self.side**2
+
+    square = Square()
+    assert square.area == square.model_deep_validate().area == square.area == 4
+    square.side = 3
+    assert square.area == 9
+
+
 def test_configs_nest_in_plain_pydantic_models():
     class Plain(pydantic.BaseModel):
         mlp: MLPConfig
@@ -278,4 +294,9 @@ def test_the_public_tree_takes_any_hyperparameters_and_drops_secrets():
             "by_id": {"1": [2]},
         },
     }
+    assert to_public_tree({"flag": np.True_, "rate": np.float32(0.5)}) == {
+        "flag": True,
+        "rate": 0.5,
+    }
+    to_public_tree(Hparams(width=1, meta={"stream": stream}))
     assert next(stream) == 1

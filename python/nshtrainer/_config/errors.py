@@ -25,13 +25,13 @@ def with_source(error: ValidationError, source: str) -> ValidationError:
     return _error(f"{error.title} in {source}", error.errors())
 
 
-def with_suggestions(error: ValidationError, names: Iterable[str]) -> ValidationError:
+def with_suggestions(error: ValidationError, names: list[str]) -> ValidationError:
     """The error, with the nearest of `names` beside each unknown field."""
     lines = error.errors()
     unknown = [line for line in lines if line["type"] in _UNKNOWN_FIELD and len(line["loc"]) == 1]
     for line in unknown:
         typed = ascii(line["loc"][0]).strip("'")
-        line["msg"] = f"unknown field; {_native.config.suggest(typed, list(names))}"
+        line["msg"] = f"unknown field; {_native.config.suggest(typed, names)}"
     return _error(error.title, lines) if unknown else error
 
 

@@ -1,5 +1,6 @@
 """How a config validates, is drafted, and changes."""
 
+import functools
 import inspect
 from typing import TYPE_CHECKING, Any, ClassVar, Literal, get_args, get_origin
 
@@ -125,6 +126,14 @@ class ValidatedModel(BaseModel):
             object.__setattr__(self, "__pydantic_fields_set__", was_set)
             raise
 
+    def _prepare_for_validation(self) -> None:
+        if self._is_draft:
+            self.__draft_pre_init__()
+        # Pydantic would take a cached value for an unknown field, and it may be about to go stale.
+        for name in vars(self).keys() - type(self).model_fields.keys():
+            if isinstance(getattr(type(self), name, None), functools.cached_property):
+                del vars(self)[name]
+
     @model_validator(mode="wrap")
     @classmethod
     def _validate_config(
@@ -140,12 +149,13 @@ class ValidatedModel(BaseModel):
                 raise PydanticKnownError("model_type", {"class_name": cls.__name__})
             if isinstance(value, dict):
                 value = {key: item for key, item in value.items() if key != CLASS_KEY}
-            elif value._is_draft:
-                value.__draft_pre_init__()
+            else:
+                value._prepare_for_validation()
         try:
             config = handler(value)
         except ValidationError as error:
-            raise with_suggestions(error, cls.model_fields) from None
+            names = [field.alias or name for name, field in cls.model_fields.items()]
+            raise with_suggestions(error, names) from None
         check_rules(config)
         return config
 

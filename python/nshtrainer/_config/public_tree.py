@@ -59,6 +59,8 @@ def _dump_leaf(value: Any, fallback: Fallback) -> Any:
         return to_public_tree(value.value, fallback)
     if isinstance(value, numbers.Real):
         return int(value) if isinstance(value, numbers.Integral) else float(value)
+    if type(value).__module__ == "numpy" and getattr(value, "ndim", None) == 0:
+        return to_public_tree(value.item(), fallback)
     if isinstance(value, Iterator):  # Dumping it would use it up.
         return fallback(value)
     try:
@@ -70,11 +72,19 @@ def _dump_leaf(value: Any, fallback: Fallback) -> Any:
 def _dump_model(model: BaseModel, fallback: Fallback) -> Any:
     options: dict[str, Any] = {"by_alias": True, "round_trip": True, "warnings": False}
     exact = model.model_dump(**options)
+    if _holds_iterator(exact):
+        return to_public_tree(exact, fallback)
     dump_other = functools.partial(to_public_tree, fallback=fallback)
     try:
         return _mend(model.model_dump(mode="json", fallback=dump_other, **options), exact)
     except ValueError:
         return to_public_tree(exact, fallback)
+
+
+def _holds_iterator(dump: Any) -> bool:
+    if isinstance(dump, dict | list | tuple):
+        return any(map(_holds_iterator, dump.values() if isinstance(dump, dict) else dump))
+    return isinstance(dump, Iterator)
 
 
 def _mend(dumped: Any, exact: Any) -> Any:

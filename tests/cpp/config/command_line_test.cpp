@@ -43,7 +43,8 @@ TEST(CommandLine, ReadsEachValueAsItsFieldsType) {
                     .root = "2024",
                     .max_time = std::chrono::minutes(10),
                     .meta = {{"n", 3}, {"0", "a=b"}}}));
-  EXPECT_EQ(run_with({"id=null", "lr=inf"}, {.id = "x"}), Sample{.lr = kInfinity});
+  EXPECT_EQ(run_with({"id=null", "lr=inf", "max_time=90"}, {.id = "x"}),
+            (Sample{.lr = kInfinity, .max_time = Duration(90)}));
 }
 
 TEST(CommandLine, StartsAfreshWhenANameChangesInEitherOrder) {

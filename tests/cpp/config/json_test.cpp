@@ -55,6 +55,7 @@ TEST_F(ConfigFile, NamesTheFileAndTheCause) {
   expect_refused("[]", "expected the fields of Sample, got a list");
   expect_refused(R"({"shape": {"side": 1, "side": 2}})", "shape.side: repeated key");
   expect_refused("{\n\"lr\": 1,\n}", "line 3");
+  expect_refused(R"({"lr": -Infinity})", R"(write "Infinity" and "NaN" in quotes)");
   expect_refused(R"({"epochs": 0})", "epochs: expected at least 1, got 0");
   expect_refused("{\"id\": \"caf\xE9\"}", "UTF-8");
   expect_refused(std::string_view("{\0}\0", 4), "not UTF-8");
