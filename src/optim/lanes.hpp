@@ -23,7 +23,10 @@ struct Lanes {
 
   Lanes neg() const { return {-value}; }
   Lanes abs() const { return {value < 0 ? -value : value}; }
-  Lanes sign() const { return {value > 0 ? all(1).value : (value < 0 ? all(-1).value : Vector{})}; }
+  Lanes sign() const {
+    const Vector negative = value < 0 ? all(-1).value : Vector{};
+    return {value > 0 ? all(1).value : negative};
+  }
   Lanes sqrt() const { return Lanes(*this).sqrt_(); }
   Lanes mul(const Lanes& other) const { return {value * other.value}; }
   Lanes add(double term) const { return {value + T(term)}; }

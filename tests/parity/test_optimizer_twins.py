@@ -175,3 +175,19 @@ def test_each_side_goes_on_from_the_others_state(name, options):
     twins.run(8)
     twins.check(2e-5)
     assert_close(twins.ours, unbroken.theirs, rtol=2e-5, atol=2e-5)
+
+
+def test_a_gradient_that_wraps_its_values_is_read_through_its_operations():
+    class Wrapper(torch.Tensor):
+        def __new__(cls, inner):
+            wrapper = cls._make_wrapper_subclass(cls, inner.shape, dtype=inner.dtype)
+            wrapper.wrapped = inner
+            return wrapper
+
+        @classmethod
+        def __torch_dispatch__(cls, operation, types, args, kwargs=None):
+            return operation(*(getattr(arg, "wrapped", arg) for arg in args), **(kwargs or {}))
+
+    twins = Twins("sgd")
+    twins.run(3, lambda param: Wrapper(torch.randn_like(param)))
+    twins.check(2e-5)

@@ -1,3 +1,4 @@
+#include <ATen/ops/_efficientzerotensor.h>
 #include <ATen/ops/_neg_view.h>
 #include <ATen/ops/ones.h>
 
@@ -43,6 +44,21 @@ TEST_P(Fusion, FollowsATransposedGradient) {
 
 TEST_P(Fusion, FollowsAGradientThatIsNegatedLazily) {
   expect_like_unfused(grid(0, 1), at::_neg_view(grid(-1, 2)));
+}
+
+TEST_P(Fusion, FollowsAGradientOfZerosThatHasNoMemory) {
+  const at::Tensor param = with_gradient(grid(0, 1), at::_efficientzerotensor({3, 4}));
+  config_named("sgd", {{"fused", to_value(std::get<1>(GetParam()))}}).create({param})->step();
+  EXPECT_TRUE(param.equal(grid(0, 1)));
+}
+
+TEST_P(Fusion, RefusesStateOfAnotherSize) {
+  const at::Tensor param = with_gradient(grid(0, 1));
+  const auto optimizer = fused({param});
+  optimizer->step();
+  param.set_data(at::ones({2, 4}));
+  param.mutable_grad() = at::ones({2, 4});
+  EXPECT_THAT(error_of<c10::Error>([&] { optimizer->step(); }), HasSubstr("size"));
 }
 
 TEST_P(Fusion, StepsATransposedParameter) { expect_like_unfused(grid(0, 1).t(), grid(-1, 2).t()); }
@@ -96,6 +112,12 @@ TEST_P(Fusion, StartsTheStateOfAParameterWhoseFirstGradientComesLate) {
   const at::Tensor twin = with_gradient(grid(0, 1));
   create({twin}, false)->step();
   EXPECT_TRUE(late.allclose(twin, 1e-5, 1e-6));
+}
+
+TEST(OnePass, FollowsAGradientOfAnotherType) {
+  const at::Tensor param = with_gradient(grid(0, 1), grid(-1, 2).to(at::kDouble));
+  config_named("sgd").create({param})->step();
+  EXPECT_TRUE(param.allclose(grid(0, 1).add(grid(-1, 2), -0.1)));
 }
 
 TEST(OnePass, KeepsTheInfinitiesOfAMask) {
