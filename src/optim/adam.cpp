@@ -33,9 +33,9 @@ void adam_rule(const Dict& group, Slots slots) {
       const auto grad = descent(param, raw);
       mean.lerp_(grad, 1 - beta1);
       square.mul_(beta2).addcmul_(grad, grad, 1 - beta2);
-      auto size = square;
-      ((size = peak.clamp_min_(square)), ...);
-      param.addcdiv_(mean, size.sqrt().mul_(debias).add_(eps), -step_size);
+      const auto* size = &square;
+      ((size = &peak.clamp_min_(square)), ...);
+      param.addcdiv_(mean, size->sqrt().mul_(debias).add_(eps), -step_size);
     };
     const auto kernel = [&](const Columns& c) {
       const auto call = options.flag("decoupled_weight_decay") ? at::_ops::_fused_adamw_::call
