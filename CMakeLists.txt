@@ -32,8 +32,9 @@ target_include_directories(nshtrainer
   PRIVATE src)
 target_link_libraries(nshtrainer
   PUBLIC nshtrainer::torch
-  PRIVATE spdlog::spdlog fmt::fmt nshtrainer_yaml Threads::Threads OpenMP::OpenMP_CXX
+  PRIVATE spdlog::spdlog fmt::fmt nshtrainer_yaml Threads::Threads ${TORCH_OPENMP_LIBRARY}
     OpenSSL::Crypto ZLIB::ZLIB ${CMAKE_DL_LIBS})
+target_compile_options(nshtrainer PRIVATE -fopenmp)
 target_link_options(nshtrainer PRIVATE LINKER:--exclude-libs,ALL)
 
 if(NSHTRAINER_PYTHON)
@@ -43,4 +44,6 @@ endif()
 if(NSHTRAINER_DEVELOP)
   enable_testing()
   add_subdirectory(tests/cpp)
+  add_subdirectory(examples)
+  add_subdirectory(benchmarks)
 endif()

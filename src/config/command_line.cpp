@@ -48,6 +48,10 @@ CommandLine read_command_line(const std::vector<std::string>& arguments, const V
       sources.push_back(argument->substr(kConfigOption.size()));
     } else if (!argument->starts_with('-') && argument->find('=') != std::string::npos) {
       overrides.push_back(*argument);
+    } else if (argument->starts_with("--") && result.tree.find(argument->substr(2)) != nullptr &&
+               argument + 1 != arguments.end()) {
+      overrides.push_back(concat(argument->substr(2), '=', argument[1]));
+      ++argument;
     } else {
       refuse_argument(*argument);
     }

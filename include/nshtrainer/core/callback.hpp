@@ -35,6 +35,11 @@ class NT_API Callback : public Hooks {
   virtual void on_checkpoint_saved(Run&, const std::filesystem::path&,
                                    const std::optional<std::filesystem::path>&) {}
 
+  /// This callback's checkpoints that the keyword `best` or `last` stands for, in order of choice.
+  virtual std::vector<std::filesystem::path> checkpoints_named(Run&, std::string_view) {
+    return {};
+  }
+
   /// The name under which checkpoints hold this callback's state.
   virtual std::string state_key() const;
   /// What a checkpoint should hold, or null.

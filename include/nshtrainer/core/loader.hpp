@@ -42,6 +42,13 @@ class NT_API DataLoader {
 
   /// Starts a pass. Its order may depend on torch's global generator as it stands now.
   virtual std::unique_ptr<BatchStream> iterate(const Pass& pass) = 0;
+
+  /// Whatever, besides the global generators and `Pass`, decides the batches to come; or null.
+  virtual Value state_dict() const { return {}; }
+  /// Restores what `state_dict` gave, before the pass that a resumed run starts with.
+  virtual void load_state_dict(const Value&) {}
+  /// Why a pass that skips batches may differ from an unbroken one; empty if it cannot.
+  virtual std::string resume_caveat() const { return {}; }
 };
 
 /// The loaders of one stage: none, one or several. A loader given by reference is not owned.

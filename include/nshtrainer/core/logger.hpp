@@ -31,7 +31,7 @@ class NT_API Logger {
   /// An entry point has ended, with the status `success` or `failed`.
   virtual void finalize(std::string_view) { save(); }
 
-  /// Stores everything recorded so far, and returns a mark of how far the log has got, or null.
+  /// A mark of how far the log has got, or null.
   virtual Value bookmark() { return {}; }
   /// A run resumes from the checkpoint that holds this mark, and will log again what followed it.
   virtual void rewind(const Value&) {}

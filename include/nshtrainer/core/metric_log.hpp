@@ -67,6 +67,11 @@ class NT_API MetricLog {
   /// Makes `log` do nothing from now on.
   void silence() { silenced_ = true; }
 
+  /// The training epoch so far, the latest values, and the state of the model's metrics.
+  Value state_dict(const StatefulMetrics& metrics) const;
+  /// Restores what `state_dict` gave.
+  void load_state_dict(const Value& state, const StatefulMetrics& metrics);
+
  private:
   struct Series;
   struct Ledger;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <memory>
 #include <optional>
 #include <string>
 
@@ -62,6 +63,14 @@ class NT_API StatefulMetric {
   virtual void reset() = 0;
   /// Tells this metric from others, for one that stands in for an object elsewhere.
   virtual const void* identity() const { return this; }
+
+  /// What it has gathered, for a checkpoint taken within an epoch.
+  virtual Value state_dict() const = 0;
+  /// Restores what `state_dict` gave.
+  virtual void load_state_dict(const Value& state) = 0;
 };
+
+/// Stateful metrics, under names that stay the same from run to run.
+using StatefulMetrics = std::map<std::string, std::shared_ptr<StatefulMetric>>;
 
 }  // namespace nt

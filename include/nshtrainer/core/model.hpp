@@ -49,6 +49,10 @@ class NT_API Model : public Hooks, public DataSource {
   virtual void load_state_dict(const Value& state) = 0;
   /// The settings that loggers and checkpoints record, or null.
   virtual Value hyperparameters() const { return {}; }
+  /// The stateful metrics that a checkpoint should hold, so that it can resume within an epoch.
+  virtual StatefulMetrics stateful_metrics() const { return {}; }
+  /// Parameters that several layers use, each with the number to divide its gradient by.
+  virtual std::vector<std::pair<at::Tensor, double>> shared_parameters() const { return {}; }
   /// Moves the parameters and buffers.
   virtual void place(const Placement& placement) = 0;
   /// Switches to evaluation mode for a stage.

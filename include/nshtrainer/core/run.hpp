@@ -14,6 +14,8 @@
 
 namespace nt {
 
+class Checkpoints;
+
 /// Loggers in the order in which they are called.
 using Loggers = std::vector<std::shared_ptr<Logger>>;
 
@@ -34,12 +36,14 @@ struct RunState {
   bool debug = false;
   std::atomic<bool> should_stop = false;
   PerStage<BatchCounts> batch_counts;
+  std::vector<int64_t> batch_indices;
   c10::Device device = c10::kCPU;
   std::shared_ptr<Precision> precision;
   std::weak_ptr<Model> model;
   Optimizers optimizers;
   Callbacks callbacks;
   Loggers loggers;
+  Checkpoints* checkpoints = nullptr;
 };
 
 /// A run as its hooks see it. `Trainer` implements it.
@@ -73,6 +77,8 @@ class NT_API Run {
   bool is_last_batch() const { return state_.last_batch; }
   /// The batches of a stage, after limits; empty until its loaders are loaded.
   const BatchCounts& batch_counts(Stage stage) const { return state_.batch_counts[stage]; }
+  /// The dataset indices of the batch being predicted; empty if they are unknown.
+  const std::vector<int64_t>& batch_indices() const { return state_.batch_indices; }
   /// A flag that user code may consult to run extra checks.
   bool& debug() { return state_.debug; }
 
@@ -90,6 +96,8 @@ class NT_API Run {
   Callbacks& callbacks() { return state_.callbacks; }
   /// The loggers.
   Loggers& loggers() { return state_.loggers; }
+  /// Saves checkpoints of this run.
+  Checkpoints& checkpoints() const { return *state_.checkpoints; }
 
   /// The logged values.
   MetricLog& metrics() { return state_.metrics; }

@@ -28,6 +28,7 @@ class NT_API StreamLoader : public DataLoader {
 
   std::optional<int64_t> size() const override { return batches_; }
   std::unique_ptr<BatchStream> iterate(const Pass& pass) override;
+  std::string resume_caveat() const override { return "the stream is replayed up to its position"; }
 
  private:
   std::function<Next()> start_;

@@ -1,0 +1,14 @@
+#pragma once
+
+// What a typical training program needs.
+
+#include "nshtrainer/config/command_line.hpp"
+#include "nshtrainer/data/dataset_loader.hpp"
+#include "nshtrainer/data/tensor_loader.hpp"
+#include "nshtrainer/loggers/csv.hpp"
+#include "nshtrainer/lr_scheduler/schedulers.hpp"
+#include "nshtrainer/nn/mlp.hpp"
+#include "nshtrainer/nn/module.hpp"
+#include "nshtrainer/optim/optimizers.hpp"
+#include "nshtrainer/support/error.hpp"
+#include "nshtrainer/trainer/trainer.hpp"

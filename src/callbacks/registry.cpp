@@ -1,0 +1,10 @@
+#include "nshtrainer/callbacks/config.hpp"
+
+namespace nt {
+
+Registry& CallbackConfigBase::registry() {
+  static Registry registry("callback", [](Registry&) {});
+  return registry;
+}
+
+}  // namespace nt

@@ -1,0 +1,13 @@
+#include "nshtrainer/plugins/config.hpp"
+#include "nshtrainer/plugins/precision.hpp"
+
+namespace nt {
+
+Registry& PluginConfigBase::registry() {
+  static Registry registry(
+      "plugin", PluginConfig::add_to<MixedPrecisionPluginConfig, HalfPrecisionPluginConfig,
+                                     DoublePrecisionPluginConfig>);
+  return registry;
+}
+
+}  // namespace nt

@@ -1,0 +1,97 @@
+#include "nshtrainer/trainer/assembly.hpp"
+
+#include <algorithm>
+
+#include "nshtrainer/callbacks/model_summary.hpp"
+#include "nshtrainer/callbacks/progress_bar.hpp"
+
+namespace nt {
+namespace {
+
+std::vector<CallbackWithMetadata> configured_callbacks(const TrainerConfig& config,
+                                                       const RunSettings& settings) {
+  std::vector<CallbackWithMetadata> all;
+  const auto add = [&](std::vector<CallbackWithMetadata> built) {
+    std::ranges::move(built, std::back_inserter(all));
+  };
+  for (const CallbackConfig& callback : config.callbacks) add(callback->create_callbacks(settings));
+  return all;
+}
+
+bool same_class(const Callback& a, const Callback& b) { return a.is_kind_of(b) && b.is_kind_of(a); }
+
+// Of several that would each give way, the first stays.
+Callbacks without_repeats(const std::vector<CallbackWithMetadata>& built) {
+  Callbacks kept;
+  for (const auto& entry : built) {
+    const auto outranks = [&](const CallbackWithMetadata& other) {
+      return (&other < &entry || !other.metadata.ignore_if_exists) &&
+             same_class(*other.callback, *entry.callback);
+    };
+    if (!entry.metadata.ignore_if_exists || std::ranges::none_of(built, outranks)) {
+      kept.push_back(entry.callback);
+    }
+  }
+  return kept;
+}
+
+void add_unless_present(Callbacks& callbacks, const std::shared_ptr<Callback>& standard) {
+  if (std::ranges::none_of(callbacks,
+                           [&](const auto& given) { return given->is_kind_of(*standard); })) {
+    callbacks.push_back(standard);
+  }
+}
+
+Callbacks checkpoints_last(Callbacks callbacks) {
+  std::ranges::stable_partition(callbacks, [](const auto& callback) {
+    return callback->role() != Callback::Role::checkpoint;
+  });
+  return callbacks;
+}
+
+}  // namespace
+
+Loggers assemble_loggers(const TrainerConfig& config, const RunSettings& settings,
+                         const Loggers& given) {
+  if (settings.fast_dev_run) return {};
+  std::vector<LoggerConfig> configs = config.enabled_loggers();
+  std::ranges::stable_sort(configs, std::greater(), [](const auto& c) { return c->priority(); });
+  Loggers loggers;
+  for (const LoggerConfig& logger_config : configs) {
+    if (auto logger = logger_config->create_logger(settings)) loggers.push_back(std::move(logger));
+  }
+  loggers.insert(loggers.end(), given.begin(), given.end());
+  return loggers;
+}
+
+Callbacks assemble_callbacks(const TrainerConfig& config, const RunSettings& settings,
+                             const Callbacks& given) {
+  std::vector<CallbackWithMetadata> built = configured_callbacks(config, settings);
+  if (config.barebones) {
+    std::erase_if(built, [](const auto& entry) { return !entry.metadata.enabled_for_barebones; });
+  }
+  std::ranges::stable_sort(built, std::greater(),
+                           [](const auto& e) { return e.metadata.priority; });
+  Callbacks callbacks = without_repeats(built);
+  callbacks.insert(callbacks.end(), given.begin(), given.end());
+  if (config.enable_progress_bar.value_or(!config.barebones ||
+                                          config.experimental_barebones_progress_bar_enabled)) {
+    add_unless_present(callbacks, std::make_shared<ProgressBar>());
+  }
+  if (config.enable_model_summary.value_or(!config.barebones)) {
+    add_unless_present(callbacks, std::make_shared<ModelSummary>());
+  }
+  return checkpoints_last(std::move(callbacks));
+}
+
+Callbacks merge_callbacks(Callbacks existing, const Callbacks& added) {
+  if (added.empty()) return existing;
+  std::erase_if(existing, [&](const auto& old) {
+    return std::ranges::any_of(added,
+                               [&](const auto& callback) { return callback->is_kind_of(*old); });
+  });
+  existing.insert(existing.end(), added.begin(), added.end());
+  return checkpoints_last(std::move(existing));
+}
+
+}  // namespace nt

@@ -1,0 +1,117 @@
+#include "trainer/engine.hpp"
+
+#include "nshtrainer/support/error.hpp"
+#include "nshtrainer/support/messages.hpp"
+#include "nshtrainer/support/text.hpp"
+
+namespace nt {
+namespace {
+
+std::optional<int64_t> limited_count(Stage stage, const DataLoader& loader,
+                                     const BatchLimit& limit) {
+  const std::optional<int64_t> size = loader.size();
+  if (size == 0) {
+    throw UsageError(concat("the ", short_name(stage), " loader is empty; check its dataset, and ",
+                            "that drop_last does not leave out its only batch"));
+  }
+  if (const auto* batches = std::get_if<int64_t>(&limit)) {
+    return std::min(*batches, size.value_or(*batches));
+  }
+  const double fraction = std::get<double>(limit);
+  if (fraction == 1) return size;
+  const std::string setting = concat("limit_", short_name(stage), "_batches is ", fraction);
+  if (!size) throw UsageError(setting + ", but the loader has no length; give a number of batches");
+  const auto batches = static_cast<int64_t>(fraction * static_cast<double>(*size));
+  if (batches == 0) throw UsageError(concat(setting, ", which is none of ", *size, "; raise it"));
+  return batches;
+}
+
+}  // namespace
+
+bool is_zero(const BatchLimit& limit) {
+  return std::visit([](auto amount) { return amount == 0; }, limit);
+}
+
+void Engine::enter_stage(Stage stage) {
+  state.stage = stage;
+  state.metrics.select(stage);
+}
+
+Loaders Engine::find_loaders(Stage stage) {
+  const bool fit_validation = stage == Stage::validate && state.entry == Entry::fit;
+  Loaders found = fit_validation ? data_.validation : data_.loaders;
+  const InHook guard = in({"a dataloader hook"});
+  if (found.empty() && data_.datamodule != nullptr) found = data_.datamodule->loaders(stage);
+  if (found.empty()) found = model.loaders(stage);
+
+  if (found.empty() && !fit_validation) {
+    throw UsageError(concat(name_of(*state.entry), " has no data; pass it a loader or a data ",
+                            "module, or define ", short_name(stage), "_dataloader"));
+  }
+  if (stage == Stage::train && found.size() > 1) {
+    throw UsageError("fit takes one training loader; make one that combines them");
+  }
+  if (!found.empty() && !model.has_step(stage)) {
+    warn("there is a validation loader but no validation_step, so validation is skipped");
+    return {};
+  }
+  return found;
+}
+
+const Loaders& Engine::loaders(Stage stage) {
+  const int64_t interval = state.schedule.reload_dataloaders_every_n_epochs;
+  const int64_t age = state.progress.epochs - loaded_in_epoch_[stage];
+  if (loaded_[stage] && (interval == 0 || age < interval)) return *loaded_[stage];
+
+  const BatchLimit limit = state.schedule.limit_batches[stage];
+  Loaders found = is_zero(limit) ? Loaders() : find_loaders(stage);
+  BatchCounts counts;
+  for (size_t i = 0; i < found.size(); ++i) counts.push_back(limited_count(stage, found[i], limit));
+  state.batch_counts[stage] = std::move(counts);
+  // Rounded down, so that a resumed run reloads in the same epochs.
+  const int64_t epoch = state.progress.epochs;
+  loaded_in_epoch_[stage] =
+      interval > 0 && stage == Stage::train ? epoch - epoch % interval : epoch;
+  return loaded_[stage].emplace(std::move(found));
+}
+
+void Engine::take_batch(Batch& batch, const BatchPosition& position) {
+  const InHook guard = in({"a batch transfer hook"});
+  model.transfer_batch(batch, placement(), position);
+  state.metrics.set_batch(&batch, position.loader);
+}
+
+StepOutput Engine::step(Stage stage, const Batch& batch, const BatchPosition& position) {
+  constexpr PerStage<LogRule> kRules = {
+      {LogRule::per_step, LogRule::per_epoch, LogRule::per_epoch, LogRule::forbidden}};
+  const InHook guard = in({step_name(stage), kRules[stage]});
+  const auto scope = state.precision->step_scope();
+  return model.run_step(stage, batch, position);
+}
+
+void Engine::send(const MetricMap& values, int64_t step, bool with_epoch) {
+  if (values.empty() || state.loggers.empty() || state.sanity_checking) return;
+  Numbers numbers = numbers_of(values);
+  if (const auto own_step = numbers.extract("step")) step = static_cast<int64_t>(own_step.mapped());
+  if (with_epoch) numbers.emplace("epoch", run.current_epoch());
+  run.log_metrics(numbers, step);
+}
+
+void Engine::with_loggers(const std::function<void(Logger&)>& action) {
+  for (const auto& logger : Loggers(state.loggers)) {
+    const auto complain = [&](const std::exception& error) {
+      if (!failed_loggers_.insert(logger.get()).second) return;
+      warn(concat("the ", logger->name(), " logger failed, and the run goes on: ", error.what()));
+    };
+    // Narrower than std::exception, which a front end's request to exit also is.
+    try {
+      action(*logger);
+    } catch (const std::runtime_error& error) {
+      complain(error);
+    } catch (const std::logic_error& error) {
+      complain(error);
+    }
+  }
+}
+
+}  // namespace nt

@@ -1,0 +1,94 @@
+#pragma once
+
+#include <functional>
+#include <set>
+
+#include "nshtrainer/trainer/trainer.hpp"
+
+namespace nt {
+
+/// Tells the metric log which hook is running, until it is destroyed.
+class [[nodiscard]] InHook {
+ public:
+  InHook(MetricLog& log, HookSite site) : log_(log), outer_(log.enter(site)) {}
+  InHook(const InHook&) = delete;
+  InHook& operator=(const InHook&) = delete;
+  ~InHook() { log_.enter(outer_); }
+
+ private:
+  MetricLog& log_;
+  HookSite outer_;
+};
+
+/// What the loops of one entry point share: the model, its hooks, its loaders and the loggers.
+class Engine {
+ public:
+  Engine(Run& run, RunState& state, Model& model, Data data, Generators& generators)
+      : run(run), state(state), model(model), generators(generators), data_(std::move(data)) {}
+
+  /// Marks a hook as running.
+  InHook in(HookSite site) const { return {state.metrics, site}; }
+
+  /// Calls a hook on the callbacks for which `wanted` holds.
+  template <class Hook, class Filter, class... Args>
+  void call_some(HookSite site, Hook hook, const Filter& wanted, Args&&... args) {
+    const InHook guard = in(site);
+    // By index, since a hook may add callbacks.
+    for (size_t i = 0; i < state.callbacks.size(); ++i) {  // NOLINT(modernize-loop-convert)
+      const std::shared_ptr<Callback> callback = state.callbacks[i];
+      if (wanted(*callback)) std::invoke(hook, *callback, run, args...);
+    }
+  }
+
+  /// Calls a hook on the callbacks.
+  template <class Hook, class... Args>
+  void call_callbacks(HookSite site, Hook hook, Args&&... args) {
+    call_some(site, hook, [](const Callback&) { return true; }, args...);
+  }
+
+  /// Calls a hook on the callbacks, and then on the model.
+  template <class Hook, class... Args>
+  void call(HookSite site, Hook hook, Args&&... args) {
+    call_callbacks(site, hook, args...);
+    const InHook guard = in(site);
+    std::invoke(hook, model, run, args...);
+  }
+
+  /// Makes a stage the running one.
+  void enter_stage(Stage stage);
+  /// A stage's loaders, asked for on first use and whenever they are due to be reloaded.
+  const Loaders& loaders(Stage stage);
+  /// Whether a stage's loaders have been asked for.
+  bool has_loaded(Stage stage) const { return loaded_[stage].has_value(); }
+  /// The data module, or null.
+  DataModule* datamodule() const { return data_.datamodule; }
+  /// Where the model and its batches belong.
+  Placement placement() const { return {state.device, state.precision->floating_type()}; }
+  /// Moves a batch to the device, and makes it the one that logged values are weighted by.
+  void take_batch(Batch& batch, const BatchPosition& position);
+  /// Runs the model's step under the precision's settings.
+  StepOutput step(Stage stage, const Batch& batch, const BatchPosition& position);
+
+  /// Sends values to the loggers, with the epoch if asked. A value named `step` overrides `step`.
+  void send(const MetricMap& values, int64_t step, bool with_epoch = true);
+  /// Runs `action` on each logger. One that fails gives a warning, and the run goes on.
+  void with_loggers(const std::function<void(Logger&)>& action);
+
+  Run& run;
+  RunState& state;
+  Model& model;
+  Generators& generators;
+
+ private:
+  Loaders find_loaders(Stage stage);
+
+  Data data_;
+  PerStage<std::optional<Loaders>> loaded_;
+  PerStage<int64_t> loaded_in_epoch_;
+  std::set<const Logger*> failed_loggers_;
+};
+
+/// Whether a limit leaves no batches.
+bool is_zero(const BatchLimit& limit);
+
+}  // namespace nt

@@ -1,0 +1,147 @@
+#include "trainer/session.hpp"
+
+#include <c10/core/DeviceGuard.h>
+#include <torch/csrc/autograd/anomaly_mode.h>
+
+#include "nshtrainer/core/fast_paths.hpp"
+#include "nshtrainer/support/console.hpp"
+#include "nshtrainer/support/messages.hpp"
+#include "nshtrainer/support/signals.hpp"
+#include "nshtrainer/support/text.hpp"
+#include "nshtrainer/trainer/assembly.hpp"
+#include "trainer/evaluation_loop.hpp"
+
+namespace nt {
+namespace {
+
+Stage stage_of(Entry entry) { return static_cast<Stage>(entry); }
+
+}  // namespace
+
+Trainer::Session::Session(Trainer& owner, Entry entry, Model& model, Data data)
+    : trainer(owner),
+      entry(entry),
+      engine(owner, owner.state_, model, std::move(data), *owner.generators_) {
+  RunState& state = engine.state;
+  if (!state.entry && trainer.config_.seed) trainer.generators_->seed(*trainer.config_.seed);
+  trainer.session_ = this;
+  model.attach(&trainer);
+  state.entry = entry;
+  state.model = model.weak();
+  state.metrics.clear();
+  // An earlier fit's request must not end this one before its first batch.
+  if (entry == Entry::fit && state.progress.total_batches > 0) state.should_stop = false;
+}
+
+Trainer::Session::~Session() {
+  RunState& state = engine.state;
+  state.metrics.drop_epochs();
+  state.stage.reset();
+  state.sanity_checking = false;
+  engine.model.attach(nullptr);
+  trainer.session_ = nullptr;
+}
+
+EntryResult Trainer::Session::run(const EntryOptions& options) {
+  const TrainerConfig& config = trainer.config_;
+  const FastPathScope fast_paths(config.fast_paths);
+  const c10::DeviceGuard device(engine.state.device);
+  std::optional<torch::autograd::DetectAnomalyGuard> anomalies;
+  if (config.detect_anomaly == true) anomalies.emplace();
+  std::optional<SignalWatch> signals;
+  EntryResult result;
+  try {
+    set_up();
+    // Until now there was nothing to save, and Ctrl-C could end a long download at once.
+    if (config.handle_signals) signals.emplace();
+    if (entry == Entry::fit) {
+      fit();
+    } else {
+      result = run_evaluation(options);
+    }
+    tear_down();
+  } catch (...) {
+    report_failure(std::current_exception());
+    throw;
+  }
+  SignalWatch::throw_if_signalled();
+  return result;
+}
+
+void Trainer::Session::set_up() {
+  Model& model = engine.model;
+  DataModule* data = engine.datamodule();
+  if (!model.has_step(stage_of(entry))) {
+    throw UsageError(
+        concat(name_of(entry), " needs the model to define ", step_name(stage_of(entry))));
+  }
+  engine.state.callbacks = merge_callbacks(engine.state.callbacks, model.configure_callbacks());
+  if (data != nullptr) data->prepare_data();
+  model.prepare_data();
+  if (data != nullptr) data->setup(entry);
+  engine.call({"setup"}, &Hooks::setup, entry);
+  model.configure_model();
+  model.place(engine.placement());
+}
+
+void Trainer::Session::log_hyperparameters() {
+  if (!trainer.config_.enable_autolog_hparams || engine.state.loggers.empty()) return;
+  Dict all = {{"trainer", trainer.recorded_config()}};
+  const auto add = [&](const char* key, Value hyperparameters) {
+    if (!hyperparameters.is_null()) all[key] = std::move(hyperparameters);
+  };
+  add("model", engine.model.hyperparameters());
+  if (const DataModule* data = engine.datamodule()) add("datamodule", data->hyperparameters());
+  engine.with_loggers([&](Logger& logger) { logger.log_hyperparams(all); });
+}
+
+void Trainer::Session::fit() {
+  updater.configure();
+  engine.call({"on_fit_start"}, &Hooks::on_fit_start);
+  log_hyperparameters();
+  fit_loop.run();
+  engine.call({"on_fit_end"}, &Hooks::on_fit_end);
+}
+
+EntryResult Trainer::Session::run_evaluation(const EntryOptions& options) {
+  const TrainerConfig& config = trainer.config_;
+  log_hyperparameters();
+  EntryResult result =
+      evaluate(engine, {.stage = stage_of(entry),
+                        .log_step = engine.state.progress.updates,
+                        .inference_mode = config.inference_mode,
+                        .keep_predictions = entry == Entry::predict && options.return_predictions});
+  const bool verbose =
+      options.verbose.value_or(config.enable_progress_bar.value_or(!config.barebones));
+  if (verbose && std::ranges::any_of(result.metrics, std::not_fn(&Numbers::empty))) {
+    print_line(format_results(stage_of(entry), result.metrics));
+  }
+  return result;
+}
+
+void Trainer::Session::tear_down() {
+  engine.state.stage.reset();
+  if (DataModule* data = engine.datamodule()) data->teardown(entry);
+  engine.call({"teardown"}, &Hooks::teardown, entry);
+  engine.with_loggers([](Logger& logger) { logger.finalize("success"); });
+}
+
+// A second error must neither hide the first nor keep the other hooks from saving their work.
+void Trainer::Session::report_failure(const std::exception_ptr& error) {
+  const auto attempt = [](const auto& action) {
+    try {
+      action();
+    } catch (...) {
+      warn("while handling an error, another occurred: " + message_of(std::current_exception()));
+    }
+  };
+  engine.state.metrics.set_batch(nullptr);
+  const InHook guard = engine.in({"on_exception"});
+  if (DataModule* data = engine.datamodule()) attempt([&] { data->on_exception(error); });
+  for (const auto& callback : Callbacks(engine.state.callbacks)) {
+    attempt([&] { callback->on_exception(trainer, error); });
+  }
+  attempt([&] { engine.with_loggers([](Logger& logger) { logger.finalize("failed"); }); });
+}
+
+}  // namespace nt

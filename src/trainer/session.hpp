@@ -1,0 +1,32 @@
+#pragma once
+
+#include "trainer/fit_loop.hpp"
+
+namespace nt {
+
+/// One call of an entry point, from `prepare_data` to `teardown`.
+struct Trainer::Session {
+  Session(Trainer& owner, Entry entry, Model& model, Data data);
+  Session(const Session&) = delete;
+  Session& operator=(const Session&) = delete;
+  ~Session();
+
+  /// Runs the entry point, telling the hooks and loggers if it fails.
+  EntryResult run(const EntryOptions& options);
+
+  Trainer& trainer;
+  Entry entry;
+  Engine engine;
+  Updater updater{engine};
+  FitLoop fit_loop{engine, updater};
+
+ private:
+  void set_up();
+  void log_hyperparameters();
+  void fit();
+  EntryResult run_evaluation(const EntryOptions& options);
+  void tear_down();
+  void report_failure(const std::exception_ptr& error);
+};
+
+}  // namespace nt

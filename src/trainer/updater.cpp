@@ -1,0 +1,176 @@
+#include "trainer/updater.hpp"
+
+#include <cmath>
+
+#include "nshtrainer/core/gradients.hpp"
+#include "nshtrainer/support/error.hpp"
+#include "nshtrainer/support/text.hpp"
+
+namespace nt {
+namespace {
+
+void check_loss(const StepOutput& output) {
+  if (output.loss.numel() != 1) {
+    throw UsageError(concat("training_step returned a loss of shape ", output.loss.sizes(),
+                            ", not a scalar; reduce it, for example with mean()"));
+  }
+  if (!output.loss.requires_grad()) {
+    throw UsageError(
+        "training_step returned a loss that has no gradient; do not detach it or compute it with "
+        "gradients off, and check that some parameter requires one");
+  }
+  if (!std::isfinite(output.loss_weight) || output.loss_weight < 0) {
+    throw UsageError(concat("loss_weight must be 0 or more, but is ", output.loss_weight));
+  }
+}
+
+}  // namespace
+
+void Updater::configure() {
+  {
+    const InHook guard = engine_.in({"configure_optimizers"});
+    state_.optimizers = engine_.model.configure_optimizers();
+  }
+  automatic_ = engine_.model.automatic_optimization();
+  const size_t optimizers = state_.optimizers.optimizers.size();
+  if (automatic_ && optimizers == 0) {
+    throw UsageError(
+        "fit has no optimizer; return one from configure_optimizers, or turn "
+        "automatic_optimization off");
+  }
+  if (automatic_ && optimizers > 1) {
+    throw UsageError(concat("configure_optimizers returned ", optimizers, " optimizers; turn ",
+                            "automatic_optimization off and step them in training_step"));
+  }
+  if (!automatic_ && state_.schedule.clipping) {
+    throw UsageError("manual optimization does not clip for you; call clip_gradients instead");
+  }
+  if (!automatic_ && state_.schedule.accumulate_grad_batches != 1) {
+    throw UsageError(
+        "manual optimization does not accumulate for you; unset accumulate_grad_batches");
+  }
+}
+
+StepOutput Updater::train(const Batch& batch, const BatchPosition& position) {
+  StepOutput output;
+  if (!automatic_) {
+    output = engine_.step(Stage::train, batch, position);
+    if (output.loss.defined()) output.loss = output.loss.detach();
+    return output;
+  }
+  const bool first = !accumulating();
+  if (first) window_ = {.size = state_.schedule.accumulate_grad_batches};
+  const double earlier_weight = window_.weight;
+  bool ran = false;
+  const Closure closure = [&] {
+    ran = true;
+    output = engine_.step(Stage::train, batch, position);
+    if (first) {
+      Optimizer& optimizer = *state_.optimizers.optimizers.at(0);
+      engine_.call({"on_before_zero_grad", LogRule::per_step}, &Hooks::on_before_zero_grad,
+                   optimizer);
+      engine_.model.optimizer_zero_grad(optimizer, position);
+    }
+    return backward_weighted(output, earlier_weight);
+  };
+  if (++window_.batches < window_.size && !state_.last_batch) {
+    closure();
+  } else {
+    update(closure, position);
+  }
+  if (!ran) {
+    throw UsageError(
+        "the closure that runs training_step was never called; pass it on, as in "
+        "optimizer.step(closure=optimizer_closure)");
+  }
+  return output;
+}
+
+at::Tensor Updater::backward_weighted(StepOutput& output, double earlier_weight) {
+  if (output.loss_weight == 0) output.loss.reset();
+  if (!output.loss.defined()) return {};
+  check_loss(output);
+  if (window_.unit == 0) window_.unit = output.loss_weight;
+  const double share = output.loss_weight / window_.unit;
+  window_.weight = earlier_weight + share;
+
+  at::Tensor loss = std::exchange(output.loss, output.loss.detach());
+  if (share != 1) loss = loss.mul(share);
+  if (window_.size != 1) loss = loss.div(window_.size);
+  backward(loss);
+  return loss;
+}
+
+void Updater::flush(const BatchPosition& position) {
+  update([] { return at::Tensor(); }, position);
+}
+
+void Updater::update(const Closure& closure, const BatchPosition& position) {
+  const InHook guard = engine_.in({"optimizer_step", LogRule::per_step});
+  // A hook may replace the optimizers meanwhile.
+  const std::shared_ptr<Optimizer> optimizer = state_.optimizers.optimizers.at(0);
+  engine_.model.optimizer_step(*optimizer, closure, position);
+  window_ = {};
+}
+
+void Updater::backward(const at::Tensor& loss) {
+  const at::Tensor scaled = state_.precision->scale(loss);
+  engine_.call({"on_before_backward", LogRule::per_step}, &Hooks::on_before_backward, scaled);
+  engine_.model.backward(scaled);
+  engine_.call({"on_after_backward", LogRule::per_step}, &Hooks::on_after_backward);
+}
+
+void Updater::prepare_gradients(Optimizer& optimizer) {
+  state_.precision->unscale(optimizer);
+  const auto size = static_cast<double>(window_.size);
+  if (window_.weight > 0 && window_.weight != size) {
+    scale_gradients(optimizer.parameters(), size / std::exchange(window_.weight, size));
+  }
+  engine_.call({"on_before_optimizer_step", LogRule::per_step}, &Hooks::on_before_optimizer_step,
+               optimizer);
+  if (automatic_) engine_.model.configure_gradient_clipping(optimizer, state_.schedule.clipping);
+}
+
+void Updater::step_optimizer(Optimizer& optimizer, const Closure& closure) {
+  const Closure gradients = [&] {
+    at::Tensor loss = closure ? closure() : at::Tensor();
+    prepare_gradients(optimizer);
+    return loss;
+  };
+  if (state_.precision->scales_loss()) {
+    gradients();
+    cancelled_ = !state_.precision->accept_update(optimizer);
+    if (!cancelled_) optimizer.step();
+    state_.progress.skipped_steps += cancelled_;
+  } else {
+    optimizer.step_with(gradients);
+  }
+  ++state_.progress.global_step;
+}
+
+Value Updater::state_dict() const {
+  if (!accumulating()) return {};
+  Dict gradients;
+  for (const auto& [name, parameter] : engine_.model.parameter_list()) {
+    const at::Tensor& gradient = parameter.grad();
+    if (gradient.defined()) gradients[name] = gradient.is_sparse() ? gradient.to_dense() : gradient;
+  }
+  return Dict{{"size", window_.size},
+              {"batches", window_.batches},
+              {"unit", window_.unit},
+              {"weight", window_.weight},
+              {"gradients", std::move(gradients)}};
+}
+
+void Updater::load_state_dict(const Value& state) {
+  if (state.is_null()) return;
+  window_ = {state.at("size").as_int(), state.at("batches").as_int(), state.at("unit").as_double(),
+             state.at("weight").as_double()};
+  for (const auto& [name, parameter] : engine_.model.parameter_list()) {
+    const Value* saved = state.at("gradients").find(name);
+    parameter.mutable_grad() =
+        saved != nullptr ? parameter.detach().clone().copy_(as_tensor(*saved)) : at::Tensor();
+  }
+}
+
+}  // namespace nt

@@ -1,0 +1,26 @@
+#pragma once
+
+#include "nshtrainer/core/run.hpp"
+
+namespace nt {
+
+/// Decides after which training batches to validate.
+class ValidationTiming {
+ public:
+  explicit ValidationTiming(const RunState& state) : state_(state) {}
+
+  /// Throws a UsageError if `val_check_interval` cannot work with the training loader.
+  void check() const;
+  /// Whether this epoch is one with validation.
+  bool in_this_epoch() const;
+  /// Whether validation follows the batch just trained on.
+  bool due() const;
+  /// Notes that validation has just run.
+  void restart_clock() { last_validation_ = Clock::now(); }
+
+ private:
+  const RunState& state_;
+  Clock::time_point last_validation_ = Clock::now();
+};
+
+}  // namespace nt
