@@ -32,17 +32,24 @@ CHANGED_DEFAULTS = set()
 
 # Values for required fields that take less than their types say, by class.
 SAMPLE_FIELDS = {
+    "MixedPrecisionPluginConfig": {"device": "cpu"},
     "CheckpointMetadata": {"checkpoint_timestamp": "2026-01-02T03:04:05Z"},
     "ExponentialLRConfig": {"period": {"kind": "steps", "value": 1}},
     "ReduceLROnPlateauConfig": {"metric": {"monitor": "loss", "mode": "min"}},
     "WarmupStableDecayLRConfig": {"max_duration": {"kind": "steps", "value": 9}},
 }
 
+TRAINER_CONFIG = configs.TrainerConfig(id="run", primary_metric={"monitor": "loss", "mode": "min"})
+
 # How a config of each kind builds its component.
 BUILDERS = {
     "nonlinearity": lambda config: config.create_module()(torch.ones(2)),
     "optimizer": lambda config: config.create_optimizer([torch.ones(2)]),
     "lr_scheduler": lambda config: config.create_scheduler(torch.optim.SGD([torch.ones(2)]), None),
+    "accelerator": lambda config: config.create_accelerator(),
+    "callback": lambda config: list(config.create_callbacks(TRAINER_CONFIG)),
+    "logger": lambda config: config.create_logger(TRAINER_CONFIG),
+    "plugin": lambda config: config.create_plugin(TRAINER_CONFIG),
 }
 
 every_class = pytest.mark.parametrize("cls", CLASSES, ids=lambda cls: cls.__name__)

@@ -22,4 +22,7 @@ void bind_optimizers(py::module_& module);
 /// Binds the learning rate curves and the native schedulers.
 void bind_schedulers(py::module_& module);
 
+/// Binds the trainer, its configs and its components.
+void bind_trainer(py::module_& module);
+
 }  // namespace nt::python

@@ -8,4 +8,5 @@ PYBIND11_MODULE(_native, module) {
   bind_nn(module);
   bind_optimizers(module);
   bind_schedulers(module);
+  bind_trainer(module);
 }

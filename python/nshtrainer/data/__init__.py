@@ -2,5 +2,6 @@
 
 from nshtrainer.data import dataset_transform
 from nshtrainer.data import dataset_transform as transform
+from nshtrainer.data.datamodule import LightningDataModule, LightningDataModuleBase
 
-__all__ = ["dataset_transform", "transform"]
+__all__ = ["LightningDataModule", "LightningDataModuleBase", "dataset_transform", "transform"]

@@ -1,5 +1,25 @@
 """Small helpers for training scripts."""
 
-from nshtrainer.util import bf16, code_upload, config, environment, path, slurm, typed, typing_utils
+from nshtrainer.util import (
+    bf16,
+    code_upload,
+    config,
+    environment,
+    path,
+    seed,
+    slurm,
+    typed,
+    typing_utils,
+)
 
-__all__ = ["bf16", "code_upload", "config", "environment", "path", "slurm", "typed", "typing_utils"]
+__all__ = [
+    "bf16",
+    "code_upload",
+    "config",
+    "environment",
+    "path",
+    "seed",
+    "slurm",
+    "typed",
+    "typing_utils",
+]

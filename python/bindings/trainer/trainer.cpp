@@ -1,0 +1,153 @@
+#include "nshtrainer/trainer/trainer.hpp"
+
+#include <pybind11/stl.h>
+#include <pybind11/stl/filesystem.h>
+
+#include <csignal>
+
+#include "adapters/components.hpp"
+#include "common/areas.hpp"
+#include "nshtrainer/core/gradients.hpp"
+#include "nshtrainer/data/gather_loader.hpp"
+#include "nshtrainer/support/signals.hpp"
+#include "nshtrainer/trainer/assembly.hpp"
+#include "trainer/bindings.hpp"
+
+namespace nt::python {
+namespace {
+
+template <class Component, class Adapt>
+auto adapt_all(py::handle objects, const Adapt& adapt) {
+  std::vector<std::shared_ptr<Component>> adapted;
+  for (const py::handle object : objects) adapted.push_back(adapt(object));
+  return adapted;
+}
+
+Callbacks adapt_unbound_callbacks(py::handle callbacks) {
+  return adapt_all<Callback>(callbacks,
+                             [](py::handle callback) { return adapt_callback(callback); });
+}
+
+template <class Components, class Unwrap>
+py::list unwrap_all(const Components& components, const Unwrap& unwrap) {
+  py::list objects;
+  for (const auto& component : components) objects.append(unwrap(component));
+  return objects;
+}
+
+// Python's collector cannot see what C++ holds, so the Python trainer owns the callbacks, loggers
+// and optimizers, and lends them to this one for the length of an entry point.
+class PyTrainer final : public Trainer {
+ public:
+  PyTrainer(const Value& config, py::handle callbacks, py::handle loggers, py::handle plugins)
+      : Trainer(to_trainer_config(config),
+                {adapt_unbound_callbacks(callbacks), adapt_all<Logger>(loggers, adapt_logger),
+                 adapt_all<Plugin>(plugins, adapt_plugin), python_generators()}) {}
+
+  py::tuple take_components() {
+    return py::make_tuple(unwrap_all(std::exchange(callbacks(), {}), from_callback),
+                          unwrap_all(std::exchange(loggers(), {}), from_logger));
+  }
+
+  void lend(const py::dict& parts) {
+    callbacks() = adapt_all<Callback>(parts["callbacks"], [](py::handle pair) {
+      return adapt_callback(pair[py::int_(0)], pair[py::int_(1)]);
+    });
+    loggers() = adapt_all<Logger>(parts["loggers"], adapt_logger);
+    recorded_config_ = to_tree(parts["config"]);
+    model_ = adapt_model(parts["model"]);
+    if (!parts["datamodule"].is_none()) datamodule_ = adapt_datamodule(parts["datamodule"]);
+    state_.model = model_->weak();
+  }
+
+  void give_back() {
+    callbacks().clear();
+    loggers().clear();
+    state_.optimizers = {};
+    model_.reset();
+    datamodule_.reset();
+  }
+
+  Value run_entry(const Value& entry, py::handle loaders, py::handle validation,
+                  const py::dict& options) {
+    Data data(adapt_loaders(loaders));
+    data.validation = adapt_loaders(validation);
+    data.datamodule = datamodule_.get();
+    const auto which = from_value<Entry>(entry);
+    const EntryResult result =
+        run(which, *model_, std::move(data),
+            {options["ckpt_path"].cast<std::optional<std::string>>(),
+             options["verbose"].cast<bool>(), options["return_predictions"].cast<bool>()});
+    List items(result.predictions.begin(), result.predictions.end());
+    for (size_t i = 0; which != Entry::predict && i < items.size(); ++i) {
+      items[i] = Dict();
+      for (const auto& [name, value] : result.metrics[i]) items[i].as_dict()[name] = value;
+    }
+    return items;
+  }
+
+ private:
+  Value recorded_config() const override { return recorded_config_; }
+
+  Value recorded_config_;
+  std::shared_ptr<Model> model_;
+  std::shared_ptr<DataModule> datamodule_;
+};
+
+std::vector<at::Tensor> to_tensors(py::handle objects) {
+  std::vector<at::Tensor> tensors;
+  for (const py::handle object : objects) tensors.push_back(to_tensor(object));
+  return tensors;
+}
+
+py::list gather(py::handle tensors, const py::sequence& rows, int64_t length) {
+  std::vector<int64_t> indices;
+  indices.reserve(rows.size());
+  for (const py::handle row : rows) {
+    const int64_t index = PyNumber_AsSsize_t(row.ptr(), PyExc_IndexError);
+    if (index == -1 && PyErr_Occurred() != nullptr) throw py::error_already_set();
+    indices.push_back(index < 0 ? index + length : index);
+  }
+  return unwrap_all(gather_rows(to_tensors(tensors), indices), from_tensor);
+}
+
+// NOLINTNEXTLINE(performance-unnecessary-value-param): pybind11 fixes the signature.
+void translate_interrupt(std::exception_ptr error) {
+  try {
+    std::rethrow_exception(error);
+  } catch (const Interrupted& interrupted) {
+    if (interrupted.signal() == SIGINT) {
+      PyErr_SetNone(PyExc_KeyboardInterrupt);
+    } else {
+      PyErr_SetObject(PyExc_SystemExit, py::int_(128 + interrupted.signal()).ptr());
+    }
+  }
+}
+
+}  // namespace
+
+void bind_trainer(py::module_& module) {
+  bind_trainer_configs(module);
+  bind_metric_log(module);
+  bind_run(module);
+  bind_components(module);
+  py::register_local_exception_translator(translate_interrupt);
+  py::class_<PyTrainer, Run>(module, "Trainer")
+      .def(py::init<const Value&, py::handle, py::handle, py::handle>())
+      .def_property_readonly("default_root_dir", &Trainer::default_root_dir)
+      .def("take_components", &PyTrainer::take_components)
+      .def("lend", &PyTrainer::lend)
+      .def("give_back", &PyTrainer::give_back)
+      .def("run", &PyTrainer::run_entry);
+  module.def("merge_callbacks", [](py::handle existing, py::handle added) {
+    return unwrap_all(
+        merge_callbacks(adapt_unbound_callbacks(existing), adapt_unbound_callbacks(added)),
+        from_callback);
+  });
+  module.def("gather", &gather);
+  module.def("norms_of", [](py::handle tensors, double p) {
+    return from_tensor(norms_of(to_tensors(tensors), p));
+  });
+}
+
+}  // namespace nt::python

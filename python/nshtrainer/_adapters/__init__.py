@@ -1,0 +1,1 @@
+"""Presents Python objects to the engine's interfaces."""

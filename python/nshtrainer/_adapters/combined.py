@@ -1,0 +1,43 @@
+"""Several training loaders read as one."""
+
+from collections.abc import Iterator
+from typing import Any
+
+_ENDED = object()
+
+
+def length_of(loader: Any) -> int | None:
+    """The loader's length, if it has one."""
+    try:
+        return len(loader)
+    except (TypeError, NotImplementedError):
+        return None
+
+
+class CombinedLoader:
+    """Gives a batch of each loader at once. Shorter ones start again until the longest ends."""
+
+    def __init__(self, loaders: list[Any], names: list[str] | None = None) -> None:
+        self._loaders = loaders
+        self._names = names
+
+    def __len__(self) -> int:
+        return max(map(len, self._loaders))
+
+    def __iter__(self) -> Iterator[Any]:
+        return self._generate([iter(loader) for loader in self._loaders])
+
+    def _generate(self, streams: list[Iterator[Any]]) -> Iterator[Any]:
+        unfinished = set(range(len(streams)))
+        while True:
+            parts = [next(stream, _ENDED) for stream in streams]
+            ended = [index for index, part in enumerate(parts) if part is _ENDED]
+            unfinished.difference_update(ended)
+            if not unfinished:
+                return
+            for index in ended:
+                streams[index] = iter(self._loaders[index])
+                parts[index] = next(streams[index], _ENDED)
+                if parts[index] is _ENDED:
+                    return
+            yield dict(zip(self._names, parts, strict=True)) if self._names else parts

@@ -1,0 +1,38 @@
+"""The random generators that Python adds to torch's."""
+
+import random
+import sys
+from typing import Any
+
+import torch
+
+from nshtrainer.util.seed import seed_everything
+
+_WORDS = torch.int64
+
+
+def seed(value: int) -> None:
+    """Seeds Python, NumPy and torch."""
+    seed_everything(value, verbose=False)
+
+
+def state() -> dict[str, Any]:
+    """Python's state and, if it is in use, NumPy's, as tensors and plain data."""
+    version, words, gaussian = random.getstate()
+    saved: dict[str, Any] = {"python": [version, torch.tensor(words, dtype=_WORDS), gaussian]}
+    if numpy_random := sys.modules.get("numpy.random"):
+        name, keys, *rest = numpy_random.get_state()
+        saved["numpy"] = [name, torch.from_numpy(keys.astype("int64")), *rest]
+    return saved
+
+
+def restore(saved: dict[str, Any]) -> None:
+    """Restores what `state` gave; a run that C++ saved has neither part."""
+    if "python" in saved:
+        version, words, gaussian = saved["python"]
+        random.setstate((version, tuple(words.tolist()), gaussian))
+    if "numpy" in saved:
+        import numpy
+
+        name, keys, *rest = saved["numpy"]
+        numpy.random.set_state((name, keys.numpy().astype("uint32"), *rest))

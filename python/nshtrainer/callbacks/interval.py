@@ -1,0 +1,70 @@
+"""Calling a function every so many steps or epochs."""
+
+import weakref
+from collections.abc import Callable, Sequence
+from typing import Any, Literal
+
+from nshtrainer import _native
+from nshtrainer.callbacks.native import NativeCallback
+
+Split = Literal["train", "val", "test", "predict"]
+Function = Callable[[Any, Any], Any]
+
+_ALL_SPLITS: Sequence[Split] = ("train", "val", "test", "predict")
+
+
+class IntervalCallback(NativeCallback):
+    """Calls `function(trainer, module)` by step or, if `step_interval` is None, by epoch."""
+
+    def __init__(
+        self,
+        function: Function,
+        *,
+        step_interval: int | None = None,
+        epoch_interval: int | None = None,
+        skip_first: bool = False,
+        splits: Sequence[Split] = _ALL_SPLITS,
+    ) -> None:
+        if step_interval is None and epoch_interval is None:
+            raise ValueError("give step_interval or epoch_interval")
+        self.function = function
+        self._arguments: tuple[Any, ...] = ()
+        unit, interval = (
+            ("epoch", epoch_interval) if step_interval is None else ("step", step_interval)
+        )
+        stages = ["validate" if split == "val" else split for split in splits]
+        # C++ must not keep this object alive, since the collector cannot see that.
+        owner = weakref.proxy(self)
+        fire = lambda: owner.function(*owner._arguments)  # noqa: E731
+        super().__init__(_native.interval_callback(fire, unit, interval, skip_first, stages))
+
+    def setup(self, trainer: Any, pl_module: Any, stage: str) -> None:
+        self._arguments = (trainer, pl_module)
+
+
+class StepIntervalCallback(IntervalCallback):
+    """Calls the function as a batch starts, if `global_step` is a multiple of `interval`."""
+
+    def __init__(
+        self,
+        function: Function,
+        *,
+        interval: int,
+        skip_first: bool = False,
+        splits: Sequence[Split] = _ALL_SPLITS,
+    ) -> None:
+        super().__init__(function, step_interval=interval, skip_first=skip_first, splits=splits)
+
+
+class EpochIntervalCallback(IntervalCallback):
+    """Calls the function as an epoch starts, if `current_epoch` is a multiple of `interval`."""
+
+    def __init__(
+        self,
+        function: Function,
+        *,
+        interval: int,
+        skip_first: bool = False,
+        splits: Sequence[Split] = _ALL_SPLITS,
+    ) -> None:
+        super().__init__(function, epoch_interval=interval, skip_first=skip_first, splits=splits)

@@ -1,0 +1,49 @@
+"""Python's view of a callback that is implemented in C++."""
+
+from collections.abc import Callable
+from typing import Any, ClassVar
+
+from nshtrainer.callbacks.callback import HOOK_NAMES, Callback
+
+
+class NativeCallback(Callback):
+    """Wraps an `nt::Callback`. The engine calls it directly, except for overridden hooks.
+
+    A subclass declared with `native="Name"` wraps the C++ callbacks of that class that configs
+    build. Its `__init__` is not run for those.
+    """
+
+    wrappers: ClassVar[dict[str, type["NativeCallback"]]] = {}
+
+    def __init_subclass__(cls, native: str | None = None) -> None:
+        if native:
+            cls.wrappers[native] = cls
+
+    def __init__(self, native: Any) -> None:
+        self._native = native
+
+    @property
+    def state_key(self) -> str:
+        return str(self._native.state_key())
+
+    def state_dict(self) -> dict[str, Any]:
+        return self._native.state_dict() or {}
+
+    def load_state_dict(self, state_dict: dict[str, Any]) -> None:
+        self._native.load_state_dict(state_dict)
+
+    def on_checkpoint_saved(
+        self, ckpt_path: Any, metadata_path: Any, trainer: Any, pl_module: Any
+    ) -> None:
+        self._native.call("on_checkpoint_saved", trainer._native, ckpt_path, metadata_path)
+
+
+def _forwarding(name: str) -> Callable[..., None]:
+    def hook(self: NativeCallback, trainer: Any, pl_module: Any, *args: Any, **named: Any) -> None:
+        self._native.call(name, trainer._native, *args, *named.values())
+
+    return hook
+
+
+for _name in set(HOOK_NAMES) - vars(NativeCallback).keys():
+    setattr(NativeCallback, _name, _forwarding(_name))

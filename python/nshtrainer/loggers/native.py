@@ -1,0 +1,80 @@
+"""Python's view of a logger that is implemented in C++."""
+
+import os
+import re
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, ClassVar
+
+from nshtrainer._config import to_public_tree
+from nshtrainer.loggers.logger import Logger
+
+
+class NativeLogger(Logger):
+    """Wraps an `nt::Logger` whose folder is `save_dir/name/version`.
+
+    A subclass declared with `native="name"` wraps the C++ loggers of that name that configs build.
+    Its `__init__` is not run for those.
+    """
+
+    wrappers: ClassVar[dict[str, type["NativeLogger"]]] = {}
+
+    def __init_subclass__(cls, native: str | None = None) -> None:
+        if native:
+            cls.wrappers[native] = cls
+
+    def __init__(self, native: Any, name: str = "", version: int | str | None = None) -> None:
+        self._native = native
+        self._name = name
+        self._version = version
+        self._next_step = 0
+
+    @property
+    def name(self) -> str:
+        return self._name
+
+    @property
+    def version(self) -> int | str:
+        return Path(self.log_dir).name if self._version is None else self._version
+
+    @property
+    def save_dir(self) -> str:
+        levels = len(Path(self._name).parts) + (self._version != "")
+        return str(Path(*Path(self.log_dir).parts[: -levels or None]))
+
+    @property
+    def log_dir(self) -> str:
+        return str(self._native.log_dir())
+
+    def log_metrics(self, metrics: Mapping[str, Any], step: int | None = None) -> None:
+        step = self._next_step if step is None else step
+        self._native.log_metrics(metrics, step)
+        self._next_step = step + 1
+
+    def log_hyperparams(self, params: Any) -> None:
+        self._native.log_hyperparams(to_public_tree(params))
+
+    def save(self) -> None:
+        self._native.save()
+
+    def finalize(self, status: str) -> None:
+        self._native.finalize(status)
+
+
+def wrap_native(native: Any) -> NativeLogger:
+    """A Python logger around one that a config built in C++."""
+    cls = NativeLogger.wrappers.get(native.name(), NativeLogger)
+    wrapper = cls.__new__(cls)
+    NativeLogger.__init__(wrapper, native)
+    return wrapper
+
+
+def versioned_folder(
+    save_dir: str | os.PathLike[str], name: str, version: int | str | None
+) -> tuple[Path, int | str]:
+    """Lightning's folder for a run, and its version: by default the first unused number."""
+    root = Path(save_dir, name).absolute()
+    if version is None:
+        used = (re.fullmatch(r"version_(\d+)", path.name) for path in root.glob("version_*"))
+        version = max((int(match[1]) for match in used if match), default=-1) + 1
+    return root / (version if isinstance(version, str) else f"version_{version}"), version

@@ -1,0 +1,75 @@
+"""Lightning's way of keeping a constructor's arguments."""
+
+import copy
+import dataclasses
+import inspect
+from argparse import Namespace
+from collections.abc import Mapping, Sequence
+from types import FrameType
+from typing import Any
+
+from nshtrainer.utilities.parsing import AttributeDict
+
+
+class HyperparametersMixin:
+    """Gives a module or data module `save_hyperparameters` and `hparams`."""
+
+    _log_hyperparams = False
+    _hparams_name: str | None = None
+    _hparams_initial: Any
+
+    def save_hyperparameters(
+        self,
+        *args: Any,
+        ignore: Sequence[str] | str | None = None,
+        frame: FrameType | None = None,
+        logger: bool = True,
+    ) -> None:
+        """Keeps all of the constructor's arguments, the named ones, or one mapping's items."""
+        current = inspect.currentframe()
+        arguments = _constructor_arguments(self, frame or (current and current.f_back))
+        self._hparams_name = "kwargs"
+        if args and not isinstance(args[0], str):
+            saved = vars(args[0]) if isinstance(args[0], Namespace) else args[0]
+            self._hparams_name = next((k for k, v in arguments.items() if v is args[0]), None)
+        else:
+            saved = {name: arguments[name] for name in args} if args else arguments
+        if not isinstance(saved, Mapping):
+            raise ValueError(
+                f"expected names, a mapping or a Namespace, got {type(saved).__name__}"
+            )
+        ignored = [ignore] if isinstance(ignore, str) else ignore or ()
+        self.hparams.update({key: value for key, value in saved.items() if key not in ignored})
+        self._log_hyperparams = logger
+        self._hparams_initial = AttributeDict(
+            {key: _snapshot(value) for key, value in self.hparams.items()}
+        )
+
+    @property
+    def hparams(self) -> Any:
+        """The saved hyperparameters, by key or attribute."""
+        return vars(self).setdefault("_hparams", AttributeDict())
+
+    @property
+    def hparams_initial(self) -> Any:
+        """The hyperparameters as they were when saved."""
+        return vars(self).get("_hparams_initial", AttributeDict())
+
+
+def _snapshot(value: Any) -> Any:
+    # Only containers are copied; an argument may be a whole network.
+    return copy.deepcopy(value) if isinstance(value, dict | list | set) else value
+
+
+def _constructor_arguments(owner: Any, frame: FrameType | None) -> dict[str, Any]:
+    """The arguments of each running `__init__` of the owner; a subclass's override its base's."""
+    if dataclasses.is_dataclass(owner):
+        return {f.name: getattr(owner, f.name) for f in dataclasses.fields(owner) if f.init}
+    arguments: dict[str, Any] = {}
+    while frame is not None:
+        names, _, keywords, values = inspect.getargvalues(frame)
+        if frame.f_code.co_name == "__init__" and names and values.get(names[0]) is owner:
+            arguments |= {name: values[name] for name in names[1:] if name in values}
+            arguments |= values.get(keywords or "", {})
+        frame = frame.f_back
+    return arguments

@@ -1,0 +1,1 @@
+"""Parts shared by modules and data modules."""

@@ -1,0 +1,6 @@
+"""The parts of a trainer that can be swapped out."""
+
+from nshtrainer.trainer.plugin.base import PluginConfig as PluginConfig
+from nshtrainer.trainer.plugin.base import PluginConfigBase as PluginConfigBase
+from nshtrainer.trainer.plugin.base import plugin_registry as plugin_registry
+from nshtrainer.trainer.plugin.precision import Precision as Precision

@@ -1,0 +1,313 @@
+"""The trainer's entry points."""
+
+import contextlib
+import copy
+import os
+import warnings
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from nshtrainer import _native
+from nshtrainer._adapters.callbacks import callback_hooks
+from nshtrainer._adapters.loaders import LoaderAdapter, adapt_loaders
+from nshtrainer._adapters.model import datamodule_hooks, model_hooks
+from nshtrainer._adapters.optimizers import check_schedulers, parse_optimizers
+from nshtrainer._config import MISSING, to_public_tree
+from nshtrainer.model.mixins.callback import as_callbacks, registered_callbacks
+from nshtrainer.model.module import LightningModule
+from nshtrainer.model.optimizer import LightningOptimizer, unwrap_optimizer
+from nshtrainer.trainer.config import TrainerConfig
+from nshtrainer.trainer.keywords import apply_keywords, keyword_signature
+from nshtrainer.trainer.view import TrainerView
+from nshtrainer.utilities.exceptions import MisconfigurationException
+from nshtrainer.utilities.types import LRSchedulerConfig
+
+CheckpointPath = str | os.PathLike[str] | None
+
+_LOADER_ATTRIBUTES = {
+    "train": "train_dataloader",
+    "validate": "val_dataloaders",
+    "test": "test_dataloaders",
+    "predict": "predict_dataloaders",
+}
+
+
+class Trainer(TrainerView):
+    """Trains and evaluates modules.
+
+    It takes a `TrainerConfig` or a mapping for one, Lightning's keywords, or both. Keywords set
+    the config's fields, except that `callbacks`, `logger` and `plugins` add live objects.
+    """
+
+    train_dataloader: Any = None
+    val_dataloaders: Any = None
+    test_dataloaders: Any = None
+    predict_dataloaders: Any = None
+    datamodule: Any = None
+
+    def __init__(
+        self, config: TrainerConfig | Mapping[str, Any] | None = None, /, **keywords: Any
+    ) -> None:
+        self.hparams = _private_copy(self.hparams_cls(), config)
+        live = apply_keywords(self.hparams, keywords)
+        if config is None:
+            _follow_lightning(self.hparams, has_own_loggers=bool(live.logger))
+        if self.hparams.id is MISSING:
+            self.hparams.id = self.hparams.generate_id()
+        tree = self.hparams._engine_tree()
+        super().__init__(_native.Trainer(tree, live.callbacks, live.logger, live.plugins))
+        self.callbacks: list[Any]
+        self.loggers: list[Any]
+        self.callbacks, self.loggers = self._native.take_components()
+        self._module: LightningModule | None = None
+        self._compile: Any = None
+        self._optimizers: list[Any] = []
+        self._schedulers: list[LRSchedulerConfig] = []
+        self._backward_arguments: list[Any] = []
+        self._running = False
+
+    @classmethod
+    def hparams_cls(cls) -> type[TrainerConfig]:
+        """The class of the config."""
+        return TrainerConfig
+
+    def fit(
+        self,
+        model: Any,
+        train_dataloaders: Any = None,
+        val_dataloaders: Any = None,
+        datamodule: Any = None,
+        ckpt_path: CheckpointPath = None,
+    ) -> None:
+        """Trains the model."""
+        self._run(
+            "fit", model, train_dataloaders, datamodule, ckpt_path, validation=val_dataloaders
+        )
+
+    def validate(
+        self,
+        model: Any = None,
+        dataloaders: Any = None,
+        ckpt_path: CheckpointPath = None,
+        verbose: bool = True,
+        datamodule: Any = None,
+    ) -> list[dict[str, float]]:
+        """Validates the model, and returns each loader's metrics."""
+        return self._run("validate", model, dataloaders, datamodule, ckpt_path, verbose=verbose)
+
+    def test(
+        self,
+        model: Any = None,
+        dataloaders: Any = None,
+        ckpt_path: CheckpointPath = None,
+        verbose: bool = True,
+        datamodule: Any = None,
+    ) -> list[dict[str, float]]:
+        """Tests the model, and returns each loader's metrics."""
+        return self._run("test", model, dataloaders, datamodule, ckpt_path, verbose=verbose)
+
+    def predict(
+        self,
+        model: Any = None,
+        dataloaders: Any = None,
+        datamodule: Any = None,
+        return_predictions: bool | None = None,
+        ckpt_path: CheckpointPath = None,
+    ) -> list[Any] | None:
+        """Returns the prediction of each batch; with several loaders, a list of those for each."""
+        keep = return_predictions is not False
+        results = self._run("predict", model, dataloaders, datamodule, ckpt_path, keep=keep)
+        if not keep:
+            return None
+        return results[0] if len(results) == 1 else results
+
+    @property
+    def config(self) -> TrainerConfig:
+        """The older name of `hparams`."""
+        warnings.warn("use hparams instead of config", DeprecationWarning, stacklevel=2)
+        return self.hparams
+
+    @property
+    def lightning_module(self) -> Any:
+        """The module of the latest entry point, or None."""
+        return self._module
+
+    model = lightning_module
+
+    @property
+    def fast_dev_run(self) -> int | bool:
+        """The config's `fast_dev_run`."""
+        return self.hparams.fast_dev_run
+
+    @property
+    def logger(self) -> Any:
+        """The first logger, or None."""
+        return self.loggers[0] if self.loggers else None
+
+    @logger.setter
+    def logger(self, logger: Any) -> None:
+        self.loggers = [logger] if logger else []
+
+    @property
+    def default_root_dir(self) -> str:
+        """The folder for files that have no other home."""
+        return str(self._native.default_root_dir)
+
+    @property
+    def log_dir(self) -> str:
+        """The first logger's folder, or else the default root."""
+        folder = getattr(self.logger, "log_dir", None) or getattr(self.logger, "save_dir", None)
+        return str(folder or self.default_root_dir)
+
+    @property
+    def optimizers(self) -> list[Any]:
+        """The optimizers. Assign a new list to replace them."""
+        return self._optimizers
+
+    @optimizers.setter
+    def optimizers(self, optimizers: list[Any]) -> None:
+        self._set_optimizers(optimizers, self._schedulers)
+
+    @property
+    def lr_scheduler_configs(self) -> list[LRSchedulerConfig]:
+        """The schedulers. Assign a new list to replace them."""
+        return self._schedulers
+
+    @lr_scheduler_configs.setter
+    def lr_scheduler_configs(self, schedulers: list[LRSchedulerConfig]) -> None:
+        self._set_optimizers(self._optimizers, schedulers)
+
+    def print(self, *args: Any, **kwargs: Any) -> None:
+        """Prints without garbling the progress bar."""
+        _native.clear_status()
+        print(*args, **kwargs)
+
+    def _run(
+        self,
+        entry: str,
+        model: Any,
+        loaders: Any,
+        datamodule: Any,
+        ckpt_path: CheckpointPath,
+        *,
+        validation: Any = None,
+        verbose: bool = False,
+        keep: bool = False,
+    ) -> list[Any]:
+        if self._running:
+            raise MisconfigurationException(
+                f"cannot call {entry} inside a run; use another Trainer"
+            )
+        if datamodule is None and hasattr(loaders, "train_dataloader"):
+            loaders, datamodule = None, loaders
+        if datamodule is not None and (loaders is not None or validation is not None):
+            raise MisconfigurationException(f"pass {entry} loaders or a datamodule, not both")
+        self._attach(model, datamodule, keep_datamodule=loaders is None)
+        options = {
+            "ckpt_path": None if ckpt_path is None else os.fspath(ckpt_path),
+            "verbose": verbose,
+            "return_predictions": keep,
+        }
+        given = self._adapt_loaders(loaders, "train" if entry == "fit" else entry)
+        given_validation = self._adapt_loaders(validation, "validate")
+        self._status = "running"
+        try:
+            with self._lent():
+                results: list[Any] = self._native.run(entry, given, given_validation, options)
+        except BaseException:
+            self._status = "interrupted"
+            raise
+        self._status = "finished"
+        return results
+
+    def _attach(self, model: Any, datamodule: Any, *, keep_datamodule: bool) -> None:
+        if model is not None:
+            module = getattr(model, "_orig_mod", model)
+            if not isinstance(module, LightningModule):
+                raise TypeError(
+                    f"{type(module).__name__} does not derive from nshtrainer's LightningModule; "
+                    "import that from nshtrainer"
+                )
+            self._module, self._compile = module, None if module is model else model.dynamo_ctx
+        if self._module is None:
+            raise MisconfigurationException("pass a model; this trainer has not yet had one")
+        if datamodule is not None or not keep_datamodule:
+            self.datamodule = datamodule
+        if self.datamodule is not None:
+            self.datamodule.trainer = self
+        module = self._module
+        module.trainer = self
+        own = as_callbacks(module.configure_callbacks())
+        added = own + registered_callbacks(module, self.datamodule)
+        self.callbacks = _native.merge_callbacks(self.callbacks, added)
+
+    @contextlib.contextmanager
+    def _lent(self) -> Iterator[None]:
+        """Lends the engine the module, callbacks, loggers and optimizers."""
+        module, datamodule = self.lightning_module, self.datamodule
+        for callback in self.callbacks:
+            callback.log, callback.log_dict = module.log, module.log_dict
+        self._running = True
+        try:
+            self._native.lend(
+                {
+                    "config": to_public_tree(self.hparams),
+                    "model": model_hooks(module, self, self._compile),
+                    "datamodule": None
+                    if datamodule is None
+                    else datamodule_hooks(datamodule, self),
+                    "callbacks": [(c, callback_hooks(c, self, module)) for c in self.callbacks],
+                    "loggers": self.loggers,
+                }
+            )
+            self._native.set_optimizers(self._optimizers, self._schedulers)
+            yield
+        finally:
+            self._running = False
+            self._native.give_back()
+            for callback in self.callbacks:
+                for name in ("log", "log_dict"):
+                    vars(callback).pop(name, None)
+
+    def _adapt_loaders(self, given: Any, stage: str) -> list[LoaderAdapter]:
+        if given is not None:
+            setattr(self, _LOADER_ATTRIBUTES[stage], given)
+        return adapt_loaders(given, stage, fast_paths=self.hparams.fast_paths)
+
+    def _configure_optimizers(self) -> None:
+        module = self.lightning_module
+        optimizers, schedulers = parse_optimizers(module.configure_optimizers())
+        if module.automatic_optimization:
+            check_schedulers(optimizers, schedulers)
+        self._set_optimizers(optimizers, schedulers)
+
+    def _set_optimizers(self, optimizers: list[Any], schedulers: list[LRSchedulerConfig]) -> None:
+        self._optimizers = [unwrap_optimizer(optimizer) for optimizer in optimizers]
+        self._schedulers = list(schedulers)
+        if self._running:
+            self._native.set_optimizers(self._optimizers, self._schedulers)
+
+    def _wrap_optimizer(self, optimizer: Any) -> LightningOptimizer:
+        return LightningOptimizer(optimizer, self._native)
+
+
+Trainer.__init__.__signature__ = keyword_signature(TrainerConfig)  # type: ignore[attr-defined]
+
+
+def _private_copy(cls: type[TrainerConfig], config: Any) -> TrainerConfig:
+    if isinstance(config, TrainerConfig):
+        # Live objects among the keywords are the user's own, and must stay so.
+        keywords = [*config.lightning_kwargs.values(), *config.additional_lightning_kwargs.values()]
+        shared = {id(value): value for value in keywords}
+        return type(config).model_validate(copy.deepcopy(config, shared))
+    if config is None or isinstance(config, Mapping):
+        return cls.model_validate(dict(config or {}))
+    raise ValueError(f"expected a TrainerConfig or a mapping, got {type(config).__name__}")
+
+
+def _follow_lightning(config: TrainerConfig, *, has_own_loggers: bool) -> None:
+    """Gives keywords the effects that a script with no config expects of them."""
+    if has_own_loggers and config.loggers is None:
+        config.loggers = []
+    if config.default_root_dir is not None and config.directory.project_root is None:
+        config.directory.project_root = config.default_root_dir
