@@ -1,0 +1,3 @@
+add_executable(nshtrainer_bench training.cpp)
+nshtrainer_options(nshtrainer_bench)
+target_link_libraries(nshtrainer_bench PRIVATE nshtrainer::nshtrainer)
