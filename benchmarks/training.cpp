@@ -59,7 +59,7 @@ nt::Duration time_nshtrainer(const Workload& work) {
   return nt::Clock::now() - model.started;
 }
 
-struct Rows : torch::data::Dataset<Rows> {
+struct Rows : torch::data::datasets::Dataset<Rows> {
   explicit Rows(const Workload& work) : x(work.x), y(work.y) {}
   nt::Example get(size_t i) override {
     return {x[static_cast<int64_t>(i)], y[static_cast<int64_t>(i)]};
