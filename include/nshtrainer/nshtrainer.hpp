@@ -6,6 +6,7 @@
 #include "nshtrainer/data/dataset_loader.hpp"
 #include "nshtrainer/data/tensor_loader.hpp"
 #include "nshtrainer/loggers/csv.hpp"
+#include "nshtrainer/loggers/tensorboard.hpp"
 #include "nshtrainer/lr_scheduler/schedulers.hpp"
 #include "nshtrainer/nn/mlp.hpp"
 #include "nshtrainer/nn/module.hpp"

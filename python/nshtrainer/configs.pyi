@@ -5,6 +5,7 @@
 from nshtrainer.optimizer import ASGDConfig as ASGDConfig
 from nshtrainer.trainer.accelerator import AcceleratorConfig as AcceleratorConfig
 from nshtrainer.trainer.accelerator import AcceleratorConfigBase as AcceleratorConfigBase
+from nshtrainer.loggers.actsave import ActSaveLoggerConfig as ActSaveLoggerConfig
 from nshtrainer.optimizer import AdadeltaConfig as AdadeltaConfig
 from nshtrainer.optimizer import AdafactorConfig as AdafactorConfig
 from nshtrainer.optimizer import AdagradConfig as AdagradConfig
@@ -82,6 +83,7 @@ from nshtrainer.util.config.duration import StepsConfig as StepsConfig
 from nshtrainer.nn.nonlinearity import SwiGLUNonlinearityConfig as SwiGLUNonlinearityConfig
 from nshtrainer.nn.nonlinearity import SwishNonlinearityConfig as SwishNonlinearityConfig
 from nshtrainer.nn.nonlinearity import TanhNonlinearityConfig as TanhNonlinearityConfig
+from nshtrainer.loggers.tensorboard import TensorboardLoggerConfig as TensorboardLoggerConfig
 from nshtrainer.trainer.config import TrainerConfig as TrainerConfig
 from nshtrainer.lr_scheduler.curves import WarmupStableDecayLRConfig as WarmupStableDecayLRConfig
 from nshtrainer.trainer.accelerator import accelerator_registry as accelerator_registry

@@ -44,10 +44,12 @@ void CsvLogger::save() {
   writer_.wait();
 }
 
+// What a checkpoint counts must not be lost to a kill, so it is sent on its way.
 Value CsvLogger::bookmark() {
   writer_.wait();
-  return Dict{{"log", folder_.filename().string()},
-              {"rows", file_->size() + std::ssize(unwritten_)}};
+  const int64_t rows = file_->size() + std::ssize(unwritten_);
+  start_flush();
+  return Dict{{"log", folder_.filename().string()}, {"rows", rows}};
 }
 
 void CsvLogger::rewind(const Value& bookmark) {

@@ -5,6 +5,7 @@
 #include <set>
 #include <span>
 
+#include "loggers/superseded.hpp"
 #include "nshtrainer/support/files.hpp"
 #include "nshtrainer/support/text.hpp"
 
@@ -23,8 +24,8 @@ std::string header_cell(const std::string& name) {
 }
 
 std::string number_cell(const std::string& name, double value) {
-  const bool counter = (name == "step" || name == "epoch") && value == std::trunc(value);
-  return counter ? format_number(value, ".0f") : format_exact(value);
+  const bool counter = name == "step" || name == "epoch" || name.ends_with("-epoch");
+  return counter && value == std::trunc(value) ? format_number(value, ".0f") : format_exact(value);
 }
 
 std::vector<std::string> split_cells(std::string_view line) {
@@ -127,11 +128,8 @@ void CsvFile::append(const std::vector<Numbers>& rows) {
 void CsvFile::keep_first(int64_t rows) {
   if (size() <= rows) return;
   std::vector<Cells> all = read_rows();
-  std::filesystem::path aside;
-  for (int n = 1; aside.empty() || std::filesystem::exists(aside); ++n) {
-    aside = path_.parent_path() / concat("superseded-", n, ".csv");
-  }
-  write_file(aside, table_text(columns_, std::span(all).subspan(rows)));
+  write_file(superseded_path(path_.parent_path(), ".csv"),
+             table_text(columns_, std::span(all).subspan(rows)));
   all.resize(rows);
   rewrite(columns_, all);
 }

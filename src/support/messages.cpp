@@ -1,12 +1,16 @@
 #include "nshtrainer/support/messages.hpp"
 
 #include <spdlog/logger.h>
+#include <spdlog/sinks/basic_file_sink.h>
 #include <spdlog/sinks/stdout_color_sinks.h>
 
 #include <memory>
 #include <mutex>
+#include <thread>
+#include <vector>
 
 #include "nshtrainer/support/console.hpp"
+#include "nshtrainer/support/message_file.hpp"
 
 namespace nt {
 namespace {
@@ -14,6 +18,7 @@ namespace {
 struct MessageRoute {
   std::mutex mutex;
   MessageHandler handler;
+  std::vector<std::pair<std::thread::id, const MessageFile*>> files;
 };
 
 MessageRoute& message_route() {
@@ -36,7 +41,43 @@ spdlog::level::level_enum level_of(Severity severity) {
   return severity == Severity::warning ? spdlog::level::warn : spdlog::level::err;
 }
 
+// A helper thread has no file of its own, and may be working for any of the runs.
+void write_to_files(Severity severity, std::string_view message) {
+  const std::scoped_lock lock(message_route().mutex);
+  const MessageFile* own = nullptr;
+  for (const auto& [thread, file] : message_route().files) {
+    if (thread == std::this_thread::get_id()) own = file;
+  }
+  for (const auto& [thread, file] : message_route().files) {
+    if (own == nullptr || file == own) file->write(severity, message);
+  }
+}
+
 }  // namespace
+
+MessageFile::MessageFile(std::filesystem::path run_folder) : run_folder_(std::move(run_folder)) {
+  const std::scoped_lock lock(message_route().mutex);
+  message_route().files.emplace_back(std::this_thread::get_id(), this);
+}
+
+MessageFile::~MessageFile() {
+  const std::scoped_lock lock(message_route().mutex);
+  std::erase_if(message_route().files, [&](const auto& entry) { return entry.second == this; });
+}
+
+// Messages are rare, so the file is open only for each one.
+void MessageFile::write(Severity severity, std::string_view message) const {
+  std::error_code unreadable;
+  if (!std::filesystem::is_directory(run_folder_, unreadable)) return;
+  try {
+    const std::string path = run_folder_ / "stdio" / "nshtrainer.log";
+    spdlog::logger file("nshtrainer", std::make_shared<spdlog::sinks::basic_file_sink_st>(path));
+    file.set_pattern("%Y-%m-%d %T %l: %v");
+    file.log(level_of(severity), "{}", message);
+  } catch (const spdlog::spdlog_ex&) {
+    return;  // The message still reaches the user by its other route.
+  }
+}
 
 void set_message_handler(MessageHandler handler) {
   const std::scoped_lock lock(message_route().mutex);
@@ -48,6 +89,7 @@ void report(Severity severity, std::string_view message) {
     const std::scoped_lock lock(message_route().mutex);
     return message_route().handler;
   }();
+  write_to_files(severity, message);
   clear_status();
   if (handler) {
     handler(severity, message);

@@ -4,6 +4,7 @@
 #include <random>
 
 #include "nshtrainer/loggers/csv.hpp"
+#include "nshtrainer/loggers/tensorboard.hpp"
 #include "nshtrainer/support/text.hpp"
 
 namespace nt {
@@ -19,7 +20,10 @@ std::string TrainerConfig::full_name() const { return join(name, " "); }
 
 std::vector<LoggerConfig> TrainerConfig::enabled_loggers() const {
   if (barebones) return {};
-  return loggers.value_or(std::vector<LoggerConfig>{CSVLoggerConfig{}});
+  auto all =
+      loggers.value_or(std::vector<LoggerConfig>{CSVLoggerConfig{}, TensorboardLoggerConfig{}});
+  if (actsave_logger) all.push_back(*actsave_logger);
+  return all;
 }
 
 TrainerConfig TrainerConfig::reset_run() const {

@@ -24,7 +24,8 @@ void describe_identity(Fields<TC>& f) {
 }
 
 void describe_components(Fields<TC>& f) {
-  f.add("loggers", &TC::loggers, "The loggers; if unset, the default ones.");
+  f.add("loggers", &TC::loggers, "The loggers; if unset, CSV and TensorBoard.");
+  f.add("actsave_logger", &TC::actsave_logger, "An `actsave` logger to add to those.");
   f.add("gradient_clipping", &TC::gradient_clipping, "Limits the gradients before each update.");
   f.add("callbacks", &TC::callbacks, "More callbacks.");
   f.add("plugins", &TC::plugins, "Parts of the trainer to swap out.");

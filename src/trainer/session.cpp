@@ -5,7 +5,7 @@
 
 #include "nshtrainer/core/fast_paths.hpp"
 #include "nshtrainer/support/console.hpp"
-#include "nshtrainer/support/messages.hpp"
+#include "nshtrainer/support/message_file.hpp"
 #include "nshtrainer/support/signals.hpp"
 #include "nshtrainer/support/text.hpp"
 #include "nshtrainer/trainer/assembly.hpp"
@@ -44,6 +44,7 @@ Trainer::Session::~Session() {
 
 EntryResult Trainer::Session::run(const EntryOptions& options) {
   const TrainerConfig& config = trainer.config_;
+  const MessageFile messages(trainer.settings().folder);
   const FastPathScope fast_paths(config.fast_paths);
   const c10::DeviceGuard device(engine.state.device);
   std::optional<torch::autograd::DetectAnomalyGuard> anomalies;
@@ -61,6 +62,8 @@ EntryResult Trainer::Session::run(const EntryOptions& options) {
     }
     tear_down();
   } catch (...) {
+    messages.write(Severity::error,
+                   concat(name_of(entry), " failed: ", message_of(std::current_exception())));
     report_failure(std::current_exception());
     throw;
   }

@@ -44,6 +44,7 @@ struct NT_API TrainerConfig {
   std::optional<std::filesystem::path> ckpt_path;
 
   std::optional<std::vector<LoggerConfig>> loggers;
+  std::optional<LoggerConfig> actsave_logger;
   std::optional<GradientClippingConfig> gradient_clipping;
   std::vector<CallbackConfig> callbacks;
   std::optional<std::vector<PluginConfig>> plugins;
@@ -96,7 +97,8 @@ struct NT_API TrainerConfig {
 
   /// The parts of `name`, joined by spaces.
   std::string full_name() const;
-  /// `loggers`, or the default ones if that is unset; none under `barebones`.
+  /// `loggers`, or the default ones if that is unset, then `actsave_logger`; none under
+  /// `barebones`.
   std::vector<LoggerConfig> enabled_loggers() const;
   /// A copy for a new run: a fresh id, and no name, project, tags, notes, directory or environment.
   TrainerConfig reset_run() const;

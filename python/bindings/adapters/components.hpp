@@ -16,6 +16,9 @@ py::object from_callback(const std::shared_ptr<Callback>& callback);
 /// A Python logger, which may wrap a native one in its `_native`.
 std::shared_ptr<Logger> adapt_logger(py::handle logger);
 
+/// The same, for an entry point: after the hyperparameters, it is offered the module's graph.
+std::shared_ptr<Logger> lend_logger(py::handle logger, py::handle module);
+
 /// The Python object behind a logger, or else a new one that wraps it.
 py::object from_logger(const std::shared_ptr<Logger>& logger);
 

@@ -9,8 +9,10 @@ namespace {
 
 class PyLogger final : public Logger {
  public:
-  explicit PyLogger(py::handle logger)
-      : object(py::reinterpret_borrow<py::object>(logger)), native_(native_of<Logger>(logger)) {}
+  PyLogger(py::handle logger, py::handle module)
+      : object(py::reinterpret_borrow<py::object>(logger)),
+        module_(py::reinterpret_borrow<py::object>(module)),
+        native_(native_of<Logger>(logger)) {}
 
   std::string name() const override { return native_ ? native_->name() : type_name(object); }
 
@@ -20,6 +22,7 @@ class PyLogger final : public Logger {
 
   void log_hyperparams(const Value& hyperparameters) override {
     call("log_hyperparams", hyperparameters);
+    if (module_) call("log_graph", module_);
   }
 
   void log_metrics(const Numbers& metrics, int64_t step) override {
@@ -54,13 +57,16 @@ class PyLogger final : public Logger {
     }
   }
 
+  py::object module_;
   std::shared_ptr<Logger> native_;
 };
 
 }  // namespace
 
-std::shared_ptr<Logger> adapt_logger(py::handle logger) {
-  return std::make_shared<PyLogger>(logger);
+std::shared_ptr<Logger> adapt_logger(py::handle logger) { return lend_logger(logger, {}); }
+
+std::shared_ptr<Logger> lend_logger(py::handle logger, py::handle module) {
+  return std::make_shared<PyLogger>(logger, module);
 }
 
 py::object from_logger(const std::shared_ptr<Logger>& logger) {

@@ -13,6 +13,9 @@ void bind_config(py::module_& module);
 /// Binds checkpoint files and the capture of the environment.
 void bind_checkpoint(py::module_& module);
 
+/// Binds the native loggers.
+void bind_loggers(py::module_& module);
+
 /// Binds the tables and layout of the nn blocks.
 void bind_nn(py::module_& module);
 

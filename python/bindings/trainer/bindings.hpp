@@ -17,7 +17,7 @@ void bind_run(py::module_& module);
 /// Binds `MetricLog`.
 void bind_metric_log(py::module_& module);
 
-/// Binds the native callbacks and loggers, so that Python classes can wrap them.
+/// Binds the native callbacks, so that Python classes can wrap them.
 void bind_components(py::module_& module);
 
 }  // namespace nt::python

@@ -6,7 +6,6 @@
 #include "nshtrainer/callbacks/interval.hpp"
 #include "nshtrainer/callbacks/model_summary.hpp"
 #include "nshtrainer/callbacks/progress_bar.hpp"
-#include "nshtrainer/loggers/csv.hpp"
 #include "nshtrainer/support/error.hpp"
 #include "trainer/bindings.hpp"
 
@@ -80,20 +79,6 @@ void bind_components(py::module_& module) {
   module.def("model_summary",
              []() -> std::shared_ptr<Callback> { return std::make_shared<ModelSummary>(); });
   module.def("interval_callback", &make_interval_callback);
-
-  py::class_<Logger, std::shared_ptr<Logger>>(module, "Logger")
-      .def("name", &Logger::name)
-      .def("log_dir", &Logger::log_dir)
-      .def("log_hyperparams", &Logger::log_hyperparams)
-      .def("log_metrics", [](Logger& logger, py::handle metrics,
-                             int64_t step) { logger.log_metrics(to_numbers(metrics), step); })
-      .def("save", &Logger::save)
-      .def("finalize", &Logger::finalize);
-  module.def("csv_logger",
-             [](const std::filesystem::path& folder, const std::string& prefix,
-                int64_t interval) -> std::shared_ptr<Logger> {
-               return std::make_shared<CsvLogger>(folder, prefix, interval);
-             });
 }
 
 }  // namespace nt::python

@@ -53,7 +53,8 @@ class PyTrainer final : public Trainer {
     callbacks() = adapt_all<Callback>(parts["callbacks"], [](py::handle pair) {
       return adapt_callback(pair[py::int_(0)], pair[py::int_(1)]);
     });
-    loggers() = adapt_all<Logger>(parts["loggers"], adapt_logger);
+    loggers() = adapt_all<Logger>(
+        parts["loggers"], [&](py::handle logger) { return lend_logger(logger, parts["module"]); });
     recorded_config_ = to_tree(parts["config"]);
     model_ = adapt_model(parts["model"]);
     if (!parts["datamodule"].is_none()) datamodule_ = adapt_datamodule(parts["datamodule"]);

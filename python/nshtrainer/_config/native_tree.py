@@ -48,13 +48,18 @@ def check_rules(config: BaseModel) -> None:
         _native.config.validate(table["name"], tree)
 
 
+def _is_foreign(config: BaseModel) -> bool:
+    """A built-in config whose component only Python can build says so with `_needs_python`."""
+    return not is_built_in(type(config)) or getattr(config, "_needs_python", lambda: False)()
+
+
 def _plain(field_type: FieldType, value: Any, foreign: Foreign) -> Any:
     if value is MISSING:
         return None
     if field_type["kind"] == "any":
         return value
     if isinstance(value, BaseModel):
-        if alternative(field_type, "registered") and not is_built_in(type(value)):
+        if alternative(field_type, "registered") and _is_foreign(value):
             return foreign(value)
         return to_tree(value, foreign)
     if isinstance(value, PurePath | datetime):

@@ -29,6 +29,18 @@ class LoggerConfigBase(Config, ABC):
     def create_logger(self, trainer_config: TrainerConfig) -> Any:
         """Builds the logger, or gives None."""
 
+    def resolve_logger_dirname(self) -> str:
+        """The name of this logger's folder in the run's `log` folder."""
+        return str(getattr(self, "name", type(self).__name__))
+
+    def resolve_log_dir(self, trainer_config: TrainerConfig) -> Path:
+        """Creates and returns the base folder: `log_dir`, or else one in the run's folder."""
+        if self.log_dir is None:
+            name = f"log/{self.resolve_logger_dirname()}"
+            return trainer_config.directory.resolve_subdirectory(trainer_config.id, name)
+        self.log_dir.mkdir(parents=True, exist_ok=True)
+        return self.log_dir
+
     def disable_(self) -> Self:
         """Turns the logger off."""
         self.enabled = False
@@ -42,7 +54,13 @@ class NativeLoggerConfig(LoggerConfigBase):
     """The base of configs whose logger is built in C++."""
 
     def create_logger(self, trainer_config: TrainerConfig) -> Any:
-        return _native.create_logger(to_tree(self), trainer_config._settings())
+        return self._create_native(trainer_config)
+
+    def _create_native(self, trainer_config: TrainerConfig, **changes: Any) -> Any:
+        if not self.enabled:
+            return None
+        tree = to_tree(self) | {"log_dir": str(self.resolve_log_dir(trainer_config)), **changes}
+        return _native.create_logger(tree, trainer_config._settings())
 
 
 logger_registry = Registry(LoggerConfigBase, discriminator="name", kind="logger")

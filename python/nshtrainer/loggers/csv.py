@@ -20,8 +20,8 @@ class CSVLogger(NativeLogger, native="csv"):
         flush_logs_every_n_steps: int = 100,
     ) -> None:
         folder, version = versioned_folder(save_dir, name or "", version)
-        native = _native.csv_logger(folder, prefix, flush_logs_every_n_steps)
-        super().__init__(native, name or "", version)
+        native = _native.CsvLogger(folder, prefix, flush_logs_every_n_steps)
+        super().__init__(native, name or "", version, save_dir)
 
 
 @logger_registry.register

@@ -36,6 +36,9 @@ class Logger(ABC):
     def log_hyperparams(self, params: Any) -> None:
         """Records settings."""
 
+    def log_graph(self, model: Any, input_array: Any = None) -> None:  # noqa: B027
+        """Records the model's graph, if this logger does that."""
+
     def save(self) -> None:  # noqa: B027
         """Stores everything recorded so far."""
 

@@ -23,10 +23,17 @@ class NativeLogger(Logger):
         if native:
             cls.wrappers[native] = cls
 
-    def __init__(self, native: Any, name: str = "", version: int | str | None = None) -> None:
+    def __init__(
+        self,
+        native: Any,
+        name: str = "",
+        version: int | str | None = None,
+        save_dir: str | os.PathLike[str] | None = None,
+    ) -> None:
         self._native = native
         self._name = name
         self._version = version
+        self._save_dir = save_dir
         self._next_step = 0
 
     @property
@@ -39,8 +46,12 @@ class NativeLogger(Logger):
 
     @property
     def save_dir(self) -> str:
-        levels = len(Path(self._name).parts) + (self._version != "")
-        return str(Path(*Path(self.log_dir).parts[: -levels or None]))
+        return os.fspath(Path(self.log_dir).parent if self._save_dir is None else self._save_dir)
+
+    @property
+    def root_dir(self) -> str:
+        """The folder that holds each version of the experiment."""
+        return str(Path(self.save_dir, self._name))
 
     @property
     def log_dir(self) -> str:

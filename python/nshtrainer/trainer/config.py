@@ -53,12 +53,13 @@ class TrainerConfig(fields.TrainerConfig, Config):
         _native.seed_ids(time.time_ns() // 10**6 if seed is None else seed)
 
     def enabled_loggers(self) -> Iterable[LoggerConfigBase]:
-        """`loggers`, or the default ones if that is None; none under `barebones`."""
+        """`loggers` or the default ones, then `actsave_logger`; none under `barebones`."""
         if self.barebones:
             return []
-        if self.loggers is not None:
-            return list(self.loggers)
-        return [logger_registry.construct(tree) for tree in _native.default_loggers()]
+        loggers = self.loggers
+        if loggers is None:
+            loggers = [logger_registry.construct(tree) for tree in _native.default_loggers()]
+        return [*loggers, *([] if self.actsave_logger is None else [self.actsave_logger])]
 
     def _logger_named(self, name: str) -> Any:
         return next((c for c in self.enabled_loggers() if getattr(c, "name", None) == name), None)

@@ -55,7 +55,7 @@ def apply_keywords(config: TrainerConfig, keywords: Mapping[str, Any]) -> LiveOb
         if key not in _LIVE_KEYWORDS:
             setattr(config, key, _plain(key, value))
         elif value is False and key == "logger":
-            config.loggers, live.logger = [], []
+            config.loggers, config.actsave_logger, live.logger = [], None, []
         elif value is not None and value is not True:
             _add_live(config, live, key, value)
     return live

@@ -258,6 +258,7 @@ class Trainer(TrainerView):
                     else datamodule_hooks(datamodule, self),
                     "callbacks": [(c, callback_hooks(c, self, module)) for c in self.callbacks],
                     "loggers": self.loggers,
+                    "module": module,
                 }
             )
             self._native.set_optimizers(self._optimizers, self._schedulers)
