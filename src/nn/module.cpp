@@ -19,7 +19,7 @@ NamedTensors ModuleBase::parameter_list() const {
 
 std::vector<Layer> ModuleBase::layers() const {
   std::vector<Layer> layers;
-  for (const auto& child : named_children()) {
+  for (const auto& child : named_modules("", /*include_self=*/false)) {
     const torch::nn::Module& module = *child.value();
     std::string type = class_name(typeid(module));
     if (type.ends_with("Impl")) type.resize(type.size() - 4);

@@ -12,6 +12,10 @@ namespace nt {
 /// in a notebook, and otherwise writes a plain line now and then.
 class NT_API ProgressBar final : public Callback {
  public:
+  /// It redraws at most every `refresh_rate` batches, and 0 hides it. With `leave`, even epochs
+  /// that pass in a blink each keep their line.
+  explicit ProgressBar(int64_t refresh_rate = 1, bool leave = false);
+
   Role role() const override { return Role::monitor; }
 
   void on_train_start(Run& run) override;
@@ -29,7 +33,7 @@ class NT_API ProgressBar final : public Callback {
                             const BatchPosition&) override;
   void on_validation_end(Run& run) override;
   void teardown(Run&, Entry) override;
-  void on_exception(Run&, const std::exception_ptr&) override;
+  void on_exception(Run& run, const std::exception_ptr&) override;
 
  private:
   struct Task {
@@ -39,12 +43,17 @@ class NT_API ProgressBar final : public Callback {
     int64_t done = 0;
     Clock::time_point started = Clock::now();
     Duration paused{};
+    size_t bar_width = 30;
   };
 
   void start_evaluation(Run& run);
   void advance(Run& run, Task& task);
-  static std::string describe(Run& run, const Task& task, std::optional<size_t> width);
+  void draw(Run& run, Task& task);
+  void print_summary();
+  static std::string describe(Run& run, Task& task, std::optional<size_t> width);
 
+  int64_t refresh_rate_;
+  bool leave_;
   Task training_;
   Task evaluation_;
   bool redraws_ = false;

@@ -74,10 +74,12 @@ void bind_components(py::module_& module) {
       .def("state_key", &Callback::state_key)
       .def("state_dict", &Callback::state_dict)
       .def("load_state_dict", &Callback::load_state_dict);
-  module.def("progress_bar",
-             []() -> std::shared_ptr<Callback> { return std::make_shared<ProgressBar>(); });
-  module.def("model_summary",
-             []() -> std::shared_ptr<Callback> { return std::make_shared<ModelSummary>(); });
+  module.def("progress_bar", [](int64_t refresh_rate, bool leave) -> std::shared_ptr<Callback> {
+    return std::make_shared<ProgressBar>(refresh_rate, leave);
+  });
+  module.def("model_summary", [](int64_t max_depth) -> std::shared_ptr<Callback> {
+    return std::make_shared<ModelSummary>(max_depth);
+  });
   module.def("interval_callback", &make_interval_callback);
 }
 

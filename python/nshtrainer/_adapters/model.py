@@ -63,7 +63,7 @@ def model_hooks(module: LightningModule, trainer: "Trainer", compile: Hook | Non
         **_transfer_hook(module, trainer.datamodule),
         **_loader_hooks(module, trainer),
         "parameter_list": module.named_parameters,
-        "layers": module.named_children,
+        "layers": lambda: list(module.named_modules())[1:],
         "state_dict": module.state_dict,
         "load_state_dict": lambda state: module.load_state_dict(state, module.strict_loading),
         "stateful_metrics": partial(metrics_in, module),
