@@ -11,5 +11,7 @@
 #include "nshtrainer/nn/mlp.hpp"
 #include "nshtrainer/nn/module.hpp"
 #include "nshtrainer/optim/optimizers.hpp"
+#include "nshtrainer/profilers/pytorch.hpp"
+#include "nshtrainer/profilers/timing.hpp"
 #include "nshtrainer/support/error.hpp"
 #include "nshtrainer/trainer/trainer.hpp"

@@ -12,6 +12,7 @@ from nshtrainer import (
     loggers,
     metrics,
     model,
+    profiler,
     trainer,
     util,
     utilities,
@@ -27,7 +28,7 @@ from nshtrainer.trainer import Trainer, TrainerConfig
 from nshtrainer.util.seed import seed_everything
 
 if TYPE_CHECKING:
-    from nshtrainer import checkpoint, config, lr_scheduler, nn, optimizer
+    from nshtrainer import checkpoint, config, lr_scheduler, nn, optimizer, profilers
 
 __all__ = [
     "MISSING",
@@ -55,6 +56,8 @@ __all__ = [
     "nn",
     "optimizer",
     "parse_command_line",
+    "profiler",
+    "profilers",
     "seed_everything",
     "trainer",
     "util",

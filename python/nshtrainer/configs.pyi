@@ -12,6 +12,8 @@ from nshtrainer.optimizer import AdagradConfig as AdagradConfig
 from nshtrainer.optimizer import AdamConfig as AdamConfig
 from nshtrainer.optimizer import AdamWConfig as AdamWConfig
 from nshtrainer.optimizer import AdamaxConfig as AdamaxConfig
+from nshtrainer.profiler.advanced import AdvancedProfilerConfig as AdvancedProfilerConfig
+from nshtrainer.profiler.base import BaseProfilerConfig as BaseProfilerConfig
 from nshtrainer.trainer.accelerator import CPUAcceleratorConfig as CPUAcceleratorConfig
 from nshtrainer.loggers.csv import CSVLoggerConfig as CSVLoggerConfig
 from nshtrainer.trainer.accelerator import CUDAAcceleratorConfig as CUDAAcceleratorConfig
@@ -66,6 +68,8 @@ from nshtrainer.utilities.types import OptimizerLRSchedulerConfig as OptimizerLR
 from nshtrainer.nn.nonlinearity import PReLUConfig as PReLUConfig
 from nshtrainer.trainer.plugin.base import PluginConfig as PluginConfig
 from nshtrainer.trainer.plugin.base import PluginConfigBase as PluginConfigBase
+from nshtrainer.profiler.base import ProfilerConfig as ProfilerConfig
+from nshtrainer.profiler.pytorch import PyTorchProfilerConfig as PyTorchProfilerConfig
 from nshtrainer.optimizer import RAdamConfig as RAdamConfig
 from nshtrainer.optimizer import RMSpropConfig as RMSpropConfig
 from nshtrainer.nn.rng import RNGConfig as RNGConfig
@@ -75,6 +79,7 @@ from nshtrainer.optimizer import RpropConfig as RpropConfig
 from nshtrainer.optimizer import SGDConfig as SGDConfig
 from nshtrainer.nn.nonlinearity import SiLUNonlinearityConfig as SiLUNonlinearityConfig
 from nshtrainer.nn.nonlinearity import SigmoidNonlinearityConfig as SigmoidNonlinearityConfig
+from nshtrainer.profiler.simple import SimpleProfilerConfig as SimpleProfilerConfig
 from nshtrainer.nn.nonlinearity import SoftmaxNonlinearityConfig as SoftmaxNonlinearityConfig
 from nshtrainer.nn.nonlinearity import SoftplusNonlinearityConfig as SoftplusNonlinearityConfig
 from nshtrainer.nn.nonlinearity import SoftsignNonlinearityConfig as SoftsignNonlinearityConfig
@@ -93,3 +98,4 @@ from nshtrainer.lr_scheduler.base import lr_scheduler_registry as lr_scheduler_r
 from nshtrainer.nn.nonlinearity import nonlinearity_registry as nonlinearity_registry
 from nshtrainer.optimizer import optimizer_registry as optimizer_registry
 from nshtrainer.trainer.plugin.base import plugin_registry as plugin_registry
+from nshtrainer.profiler.base import profiler_registry as profiler_registry

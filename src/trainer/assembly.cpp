@@ -64,6 +64,16 @@ Loggers assemble_loggers(const TrainerConfig& config, const RunSettings& setting
   return loggers;
 }
 
+std::shared_ptr<Profiler> assemble_profiler(const TrainerConfig& config,
+                                            const RunSettings& settings) {
+  if (!config.profiler) return nullptr;
+  const auto* name = std::get_if<std::string>(&*config.profiler);
+  const auto chosen = name == nullptr
+                          ? std::get<ProfilerConfig>(*config.profiler)
+                          : from_value<ProfilerConfig>(Dict{{"name", *name}, {"filename", ""}});
+  return chosen->create_profiler(settings);
+}
+
 Callbacks assemble_callbacks(const TrainerConfig& config, const RunSettings& settings,
                              const Callbacks& given) {
   std::vector<CallbackWithMetadata> built = configured_callbacks(config, settings);

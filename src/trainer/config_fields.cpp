@@ -27,6 +27,8 @@ void describe_components(Fields<TC>& f) {
   f.add("loggers", &TC::loggers, "The loggers; if unset, CSV and TensorBoard.");
   f.add("actsave_logger", &TC::actsave_logger, "An `actsave` logger to add to those.");
   f.add("gradient_clipping", &TC::gradient_clipping, "Limits the gradients before each update.");
+  f.add("profiler", &TC::profiler, "Measures where time goes; given by name, it prints its report.")
+      .one_of({"simple", "advanced", "pytorch"});
   f.add("callbacks", &TC::callbacks, "More callbacks.");
   f.add("plugins", &TC::plugins, "Parts of the trainer to swap out.");
 }
@@ -39,6 +41,8 @@ void describe_modes(Fields<TC>& f) {
   f.add("fast_dev_run", &TC::fast_dev_run, "Run one or this many batches, and write nothing.")
       .at_least(0);
   f.add("barebones", &TC::barebones, "Turn off logging, output, checks and checkpoints.");
+  f.add("experimental_barebones_profiler_enabled", &TC::experimental_barebones_profiler_enabled,
+        "Allow a profiler under `barebones`.");
   f.add("experimental_barebones_progress_bar_enabled",
         &TC::experimental_barebones_progress_bar_enabled,
         "Keep the progress bar under `barebones`.");

@@ -40,7 +40,7 @@ void Engine::enter_stage(Stage stage) {
 Loaders Engine::find_loaders(Stage stage) {
   const bool fit_validation = stage == Stage::validate && state.entry == Entry::fit;
   Loaders found = fit_validation ? data_.validation : data_.loaders;
-  const InHook guard = in({"a dataloader hook"});
+  const InHook guard = in({"a dataloader hook"}, "create_dataloaders");
   if (found.empty() && data_.datamodule != nullptr) found = data_.datamodule->loaders(stage);
   if (found.empty()) found = model.loaders(stage);
 
@@ -76,7 +76,7 @@ const Loaders& Engine::loaders(Stage stage) {
 }
 
 void Engine::take_batch(Batch& batch, const BatchPosition& position) {
-  const InHook guard = in({"a batch transfer hook"});
+  const InHook guard = in({"a batch transfer hook"}, "transfer_batch");
   model.transfer_batch(batch, placement(), position);
   state.metrics.set_batch(&batch, position.loader);
 }
@@ -98,6 +98,7 @@ void Engine::send(const MetricMap& values, int64_t step, bool with_epoch) {
 }
 
 void Engine::with_loggers(const std::function<void(Logger&)>& action) {
+  const Profiled profiled("loggers", profiler);
   for (const auto& logger : Loggers(state.loggers)) {
     const auto complain = [&](const std::exception& error) {
       if (!failed_loggers_.insert(logger.get()).second) return;

@@ -7,10 +7,14 @@
 
 namespace nt {
 
-/// Tells the metric log which hook is running, until it is destroyed.
+/// Tells the metric log and the profiler which hook is running, until it is destroyed.
 class [[nodiscard]] InHook {
  public:
-  InHook(MetricLog& log, HookSite site) : log_(log), outer_(log.enter(site)) {}
+  InHook(MetricLog& log, HookSite site, Profiler* profiler, const char* action)
+      : log_(log),
+        outer_(log.enter(site)),
+        // One hook's calls on the callbacks and on the model make one action.
+        profiled_(action, outer_.name == site.name ? nullptr : profiler) {}
   InHook(const InHook&) = delete;
   InHook& operator=(const InHook&) = delete;
   ~InHook() { log_.enter(outer_); }
@@ -18,6 +22,7 @@ class [[nodiscard]] InHook {
  private:
   MetricLog& log_;
   HookSite outer_;
+  Profiled profiled_;
 };
 
 /// What the loops of one entry point share: the model, its hooks, its loaders and the loggers.
@@ -26,8 +31,10 @@ class Engine {
   Engine(Run& run, RunState& state, Model& model, Data data, Generators& generators)
       : run(run), state(state), model(model), generators(generators), data_(std::move(data)) {}
 
-  /// Marks a hook as running.
-  InHook in(HookSite site) const { return {state.metrics, site}; }
+  /// Marks a hook as running. The profiler knows it as `action`, or else by its name.
+  InHook in(HookSite site, const char* action = nullptr) const {
+    return {state.metrics, site, profiler, action != nullptr ? action : site.name};
+  }
 
   /// Calls a hook on the callbacks for which `wanted` holds.
   template <class Hook, class Filter, class... Args>
@@ -49,8 +56,8 @@ class Engine {
   /// Calls a hook on the callbacks, and then on the model.
   template <class Hook, class... Args>
   void call(HookSite site, Hook hook, Args&&... args) {
-    call_callbacks(site, hook, args...);
     const InHook guard = in(site);
+    call_callbacks(site, hook, args...);
     std::invoke(hook, model, run, args...);
   }
 
@@ -78,6 +85,7 @@ class Engine {
   RunState& state;
   Model& model;
   Generators& generators;
+  Profiler* profiler = nullptr;
 
  private:
   Loaders find_loaders(Stage stage);

@@ -117,6 +117,8 @@ EntryResult evaluate(Engine& engine, const Evaluation& evaluation) {
   const Loaders& loaders = engine.loaders(stage);
   if (loaders.empty()) return {};
 
+  constexpr PerStage<const char*> kActions = {{"", "run_validation", "run_test", "run_predict"}};
+  const Profiled profiled(engine.state.sanity_checking ? "run_sanity_check" : kActions[stage]);
   engine.model.enter_evaluation(stage);
   engine.state.timers.start(stage);
   EntryResult result;

@@ -1,5 +1,6 @@
 #include "trainer/fetcher.hpp"
 
+#include "nshtrainer/profilers/profiler.hpp"
 #include "nshtrainer/support/messages.hpp"
 #include "nshtrainer/support/text.hpp"
 
@@ -24,6 +25,7 @@ void Fetcher::read_ahead() {
 
 std::optional<Batch> Fetcher::next() {
   if (done_) return std::nullopt;
+  const Profiled profiled("load_batch");
   const bool looks_ahead = ahead_.has_value();
   std::optional<Batch> batch = looks_ahead ? std::exchange(ahead_, std::nullopt) : stream_->next();
   done_ = !batch || ++position_ == limit_;

@@ -64,6 +64,7 @@ bool FitLoop::reached_limit() const {
 }
 
 void FitLoop::run_epoch() {
+  const Profiled profiled("run_training_epoch", engine_.profiler);
   begin_pass();
   if (progress_.phase >= Phase::batch_trained) after_batch();
   while (!state_.last_batch) {
@@ -194,11 +195,9 @@ void FitLoop::end_epoch() {
   progress_.phase = Phase::epoch_ending;
   const HookSite site{"on_train_epoch_end", LogRule::epoch_only};
   const auto is_ordinary = [](const Callback& c) { return c.role() == Callback::Role::ordinary; };
+  const InHook guard = engine_.in(site);
   engine_.call_some(site, &Hooks::on_train_epoch_end, is_ordinary);
-  {
-    const InHook guard = engine_.in(site);
-    engine_.model.on_train_epoch_end(engine_.run);
-  }
+  engine_.model.on_train_epoch_end(engine_.run);
   engine_.call_some(site, &Hooks::on_train_epoch_end, std::not_fn(is_ordinary));
 }
 

@@ -45,6 +45,10 @@ Trainer::Session::~Session() {
 EntryResult Trainer::Session::run(const EntryOptions& options) {
   const TrainerConfig& config = trainer.config_;
   const MessageFile messages(trainer.settings().folder);
+  const std::shared_ptr<Profiler> profiler = trainer.profiler_;
+  const ProfilingScope profiling(
+      profiler.get(), {.entry = entry, .device = trainer.device(), .log_dir = trainer.log_dir()});
+  engine.profiler = profiler.get();
   const FastPathScope fast_paths(config.fast_paths);
   const c10::DeviceGuard device(engine.state.device);
   std::optional<torch::autograd::DetectAnomalyGuard> anomalies;

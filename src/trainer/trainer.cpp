@@ -56,6 +56,7 @@ Trainer::Trainer(const TrainerConfig& config, Components components)
   if (state_.loggers.size() > components.loggers.size()) {
     config_.directory.resolve_run_root_directory(settings().id);
   }
+  profiler_ = components.profiler ? components.profiler : assemble_profiler(config_, settings());
   configure_kernels(config_);
   if (config_.seed) generators_->seed(*config_.seed);
 }

@@ -116,7 +116,10 @@ void Updater::update(const Closure& closure, const BatchPosition& position) {
 void Updater::backward(const at::Tensor& loss) {
   const at::Tensor scaled = state_.precision->scale(loss);
   engine_.call({"on_before_backward", LogRule::per_step}, &Hooks::on_before_backward, scaled);
-  engine_.model.backward(scaled);
+  {
+    const Profiled profiled("backward", engine_.profiler);
+    engine_.model.backward(scaled);
+  }
   engine_.call({"on_after_backward", LogRule::per_step}, &Hooks::on_after_backward);
 }
 

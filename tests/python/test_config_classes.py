@@ -49,6 +49,7 @@ BUILDERS = {
     "accelerator": lambda config: config.create_accelerator(),
     "callback": lambda config: list(config.create_callbacks(TRAINER_CONFIG)),
     "logger": lambda config: config.create_logger(TRAINER_CONFIG),
+    "profiler": lambda config: config.create_profiler(TRAINER_CONFIG),
     "plugin": lambda config: config.create_plugin(TRAINER_CONFIG),
 }
 

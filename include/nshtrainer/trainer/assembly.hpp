@@ -9,6 +9,10 @@ namespace nt {
 NT_API Loggers assemble_loggers(const TrainerConfig& config, const RunSettings& settings,
                                 const Loggers& given);
 
+/// The config's profiler, or null.
+NT_API std::shared_ptr<Profiler> assemble_profiler(const TrainerConfig& config,
+                                                   const RunSettings& settings);
+
 /// The config's callbacks by priority, then the given ones, then the progress bar and summary, with
 /// checkpoint callbacks moved to the end.
 NT_API Callbacks assemble_callbacks(const TrainerConfig& config, const RunSettings& settings,

@@ -11,6 +11,7 @@
 #include "nshtrainer/loggers/config.hpp"
 #include "nshtrainer/plugins/accelerator.hpp"
 #include "nshtrainer/plugins/config.hpp"
+#include "nshtrainer/profilers/config.hpp"
 #include "nshtrainer/provenance/environment.hpp"
 #include "nshtrainer/trainer/directory.hpp"
 
@@ -46,6 +47,7 @@ struct NT_API TrainerConfig {
   std::optional<std::vector<LoggerConfig>> loggers;
   std::optional<LoggerConfig> actsave_logger;
   std::optional<GradientClippingConfig> gradient_clipping;
+  std::optional<std::variant<ProfilerConfig, std::string>> profiler;
   std::vector<CallbackConfig> callbacks;
   std::optional<std::vector<PluginConfig>> plugins;
 
@@ -53,6 +55,7 @@ struct NT_API TrainerConfig {
   std::optional<bool> detect_anomaly;
   std::variant<bool, int64_t> fast_dev_run = false;
   bool barebones = false;
+  bool experimental_barebones_profiler_enabled = false;
   bool experimental_barebones_progress_bar_enabled = false;
   std::optional<std::string> precision;
 

@@ -16,6 +16,8 @@ struct Components {
   Callbacks callbacks;
   Loggers loggers;
   std::vector<std::shared_ptr<Plugin>> plugins;
+  /// Takes the place of the config's.
+  std::shared_ptr<Profiler> profiler;
   /// For a front end that has generators of its own.
   std::shared_ptr<Generators> generators;
 };
@@ -73,6 +75,8 @@ class NT_API Trainer : public Run {
 
   /// The trainer's copy of its config, with an id and with `lightning_kwargs` merged in.
   const TrainerConfig& config() const { return config_; }
+  /// The profiler, or null.
+  std::shared_ptr<Profiler>& profiler() { return profiler_; }
   /// The first logger's folder, or else the default root.
   std::filesystem::path log_dir() const;
   /// The folder for files that have no other home.
@@ -95,6 +99,7 @@ class NT_API Trainer : public Run {
   Session& session(std::string_view needed_by) const;
 
   TrainerConfig config_;
+  std::shared_ptr<Profiler> profiler_;
   std::filesystem::path default_root_dir_;
   std::shared_ptr<Generators> generators_;
   Session* session_ = nullptr;  // Set during an entry point.

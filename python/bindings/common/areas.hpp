@@ -16,6 +16,9 @@ void bind_checkpoint(py::module_& module);
 /// Binds the native loggers.
 void bind_loggers(py::module_& module);
 
+/// Binds the profilers' tables, timers and reports.
+void bind_profilers(py::module_& module);
+
 /// Binds the tables and layout of the nn blocks.
 void bind_nn(py::module_& module);
 

@@ -6,6 +6,7 @@ PYBIND11_MODULE(_native, module) {
   bind_config(module);
   bind_checkpoint(module);
   bind_loggers(module);
+  bind_profilers(module);
   bind_nn(module);
   bind_optimizers(module);
   bind_schedulers(module);

@@ -3,6 +3,7 @@
 
 #include "adapters/components.hpp"
 #include "config/tables.hpp"
+#include "loggers/profilers.hpp"
 #include "nshtrainer/trainer/resolve.hpp"
 #include "trainer/bindings.hpp"
 
@@ -45,6 +46,13 @@ struct ForeignLoggerConfig final : ForeignConfig<LoggerConfigBase> {
   int64_t priority() const override { return dump().at("priority").as_int(); }
 };
 
+struct ForeignProfilerConfig final : ForeignConfig<ProfilerConfigBase> {
+  using ForeignConfig::ForeignConfig;
+  std::shared_ptr<Profiler> create_profiler(const RunSettings&) const override {
+    return adapt_profiler(build());
+  }
+};
+
 struct ForeignPluginConfig final : ForeignConfig<PluginConfigBase> {
   using ForeignConfig::ForeignConfig;
   std::shared_ptr<Plugin> create_plugin(const RunSettings&) const override {
@@ -68,6 +76,7 @@ ConfigPtr adapt_config(const py::dict& parts) {
   const std::string kind = py::str(parts["kind"]);
   if (kind == "callback") return std::make_shared<ForeignCallbackConfig>(parts);
   if (kind == "logger") return std::make_shared<ForeignLoggerConfig>(parts);
+  if (kind == "profiler") return std::make_shared<ForeignProfilerConfig>(parts);
   if (kind == "plugin") return std::make_shared<ForeignPluginConfig>(parts);
   return std::make_shared<ForeignAcceleratorConfig>(parts);
 }

@@ -7,6 +7,7 @@
 
 #include "adapters/components.hpp"
 #include "common/areas.hpp"
+#include "loggers/profilers.hpp"
 #include "nshtrainer/core/gradients.hpp"
 #include "nshtrainer/data/gather_loader.hpp"
 #include "nshtrainer/support/signals.hpp"
@@ -42,12 +43,14 @@ class PyTrainer final : public Trainer {
   PyTrainer(const Value& config, py::handle callbacks, py::handle loggers, py::handle plugins)
       : Trainer(to_trainer_config(config),
                 {adapt_unbound_callbacks(callbacks), adapt_all<Logger>(loggers, adapt_logger),
-                 adapt_all<Plugin>(plugins, adapt_plugin), python_generators()}) {}
+                 adapt_all<Plugin>(plugins, adapt_plugin), nullptr, python_generators()}) {}
 
   py::tuple take_components() {
     return py::make_tuple(unwrap_all(std::exchange(callbacks(), {}), from_callback),
                           unwrap_all(std::exchange(loggers(), {}), from_logger));
   }
+
+  py::object take_profiler() { return from_profiler(std::exchange(profiler(), {})); }
 
   void lend(const py::dict& parts) {
     callbacks() = adapt_all<Callback>(parts["callbacks"], [](py::handle pair) {
@@ -55,6 +58,7 @@ class PyTrainer final : public Trainer {
     });
     loggers() = adapt_all<Logger>(
         parts["loggers"], [&](py::handle logger) { return lend_logger(logger, parts["module"]); });
+    profiler() = adapt_profiler(parts["profiler"]);
     recorded_config_ = to_tree(parts["config"]);
     model_ = adapt_model(parts["model"]);
     if (!parts["datamodule"].is_none()) datamodule_ = adapt_datamodule(parts["datamodule"]);
@@ -64,6 +68,7 @@ class PyTrainer final : public Trainer {
   void give_back() {
     callbacks().clear();
     loggers().clear();
+    profiler().reset();
     state_.optimizers = {};
     model_.reset();
     datamodule_.reset();
@@ -137,6 +142,7 @@ void bind_trainer(py::module_& module) {
       .def(py::init<const Value&, py::handle, py::handle, py::handle>())
       .def_property_readonly("default_root_dir", &Trainer::default_root_dir)
       .def("take_components", &PyTrainer::take_components)
+      .def("take_profiler", &PyTrainer::take_profiler)
       .def("lend", &PyTrainer::lend)
       .def("give_back", &PyTrainer::give_back)
       .def("run", &PyTrainer::run_entry);

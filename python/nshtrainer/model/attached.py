@@ -61,6 +61,11 @@ class AttachedModule(torch.nn.Module):
         """The trainer's loggers."""
         return self._trainer.loggers if self._trainer else []
 
+    @property
+    def profiler(self) -> Any:
+        """The trainer's profiler, whose `profile(name)` measures a block."""
+        return self.trainer.profiler
+
     def print(self, *args: Any, **kwargs: Any) -> None:
         """Prints in the first process, without garbling the progress bar."""
         if self.global_rank == 0:

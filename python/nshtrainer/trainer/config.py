@@ -11,6 +11,7 @@ from nshtrainer import _native
 from nshtrainer._config import MISSING, AllowMissing, Config, fields, to_tree
 from nshtrainer._environment import EnvironmentConfig
 from nshtrainer.loggers import LoggerConfigBase, logger_registry
+from nshtrainer.profiler import profiler_registry
 from nshtrainer.trainer.foreign import foreign_config
 from nshtrainer.trainer.keywords import plain_keywords
 
@@ -200,6 +201,9 @@ class TrainerConfig(fields.TrainerConfig, Config):
         tree = to_tree(self, lambda config: foreign_config(config, self))
         for field in ("lightning_kwargs", "additional_lightning_kwargs"):
             tree[field] = plain_keywords(tree[field])
+        if isinstance(self.profiler, str):  # Left as a name, it would get the engine's own.
+            printing = profiler_registry.construct({"name": self.profiler, "filename": ""})
+            tree["profiler"] = foreign_config(printing, self)
         return tree
 
     def _settings(self) -> Any:

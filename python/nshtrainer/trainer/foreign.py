@@ -10,6 +10,7 @@ from nshtrainer import _native
 from nshtrainer._config import to_public_tree
 from nshtrainer.callbacks.base import CallbackConfigBase, CallbackWithMetadata
 from nshtrainer.loggers.base import LoggerConfigBase
+from nshtrainer.profiler.base import BaseProfilerConfig
 from nshtrainer.trainer.accelerator import AcceleratorConfigBase
 from nshtrainer.trainer.plugin.base import PluginConfigBase
 
@@ -25,6 +26,7 @@ def _callbacks(config: CallbackConfigBase, owner: TrainerConfig) -> list[Callbac
 _KINDS: list[tuple[type, str, Callable[[Any, TrainerConfig], Any]]] = [
     (LoggerConfigBase, "logger", lambda c, owner: c.create_logger(owner) if c.enabled else None),
     (CallbackConfigBase, "callback", _callbacks),
+    (BaseProfilerConfig, "profiler", lambda c, owner: c.create_profiler(owner)),
     (PluginConfigBase, "plugin", lambda c, owner: c.create_plugin(owner)),
     (AcceleratorConfigBase, "accelerator", lambda c, _: c.create_accelerator()),
 ]

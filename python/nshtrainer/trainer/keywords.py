@@ -25,6 +25,7 @@ class LiveObjects:
     callbacks: list[Any] = field(default_factory=list)
     logger: list[Any] = field(default_factory=list)
     plugins: list[Any] = field(default_factory=list)
+    profiler: Any = None
 
 
 def plain_keywords(keywords: Mapping[str, Any]) -> dict[str, Any]:
@@ -32,7 +33,7 @@ def plain_keywords(keywords: Mapping[str, Any]) -> dict[str, Any]:
     return {
         key: _plain(key, value)
         for key, value in keywords.items()
-        if key not in _LIVE_KEYWORDS or isinstance(value, bool)
+        if key not in (*_LIVE_KEYWORDS, "profiler") or isinstance(value, bool)
     }
 
 
@@ -52,7 +53,9 @@ def apply_keywords(config: TrainerConfig, keywords: Mapping[str, Any]) -> LiveOb
     sources = (config.additional_lightning_kwargs, config.lightning_kwargs, keywords)
     config.additional_lightning_kwargs, config.lightning_kwargs = {}, {}
     for key, value in (item for source in sources for item in source.items()):
-        if key not in _LIVE_KEYWORDS:
+        if key == "profiler" and hasattr(value, "start"):
+            config.profiler, live.profiler = None, value
+        elif key not in _LIVE_KEYWORDS:
             setattr(config, key, _plain(key, value))
         elif value is False and key == "logger":
             config.loggers, config.actsave_logger, live.logger = [], None, []

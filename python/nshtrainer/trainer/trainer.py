@@ -16,6 +16,7 @@ from nshtrainer._config import MISSING, to_public_tree
 from nshtrainer.model.mixins.callback import as_callbacks, registered_callbacks
 from nshtrainer.model.module import LightningModule
 from nshtrainer.model.optimizer import LightningOptimizer, unwrap_optimizer
+from nshtrainer.profiler import PassThroughProfiler
 from nshtrainer.trainer.config import TrainerConfig
 from nshtrainer.trainer.keywords import apply_keywords, keyword_signature
 from nshtrainer.trainer.view import TrainerView
@@ -59,6 +60,7 @@ class Trainer(TrainerView):
         self.callbacks: list[Any]
         self.loggers: list[Any]
         self.callbacks, self.loggers = self._native.take_components()
+        self.profiler: Any = live.profiler or self._native.take_profiler() or PassThroughProfiler()
         self._module: LightningModule | None = None
         self._compile: Any = None
         self._optimizers: list[Any] = []
@@ -259,6 +261,9 @@ class Trainer(TrainerView):
                     "callbacks": [(c, callback_hooks(c, self, module)) for c in self.callbacks],
                     "loggers": self.loggers,
                     "module": module,
+                    "profiler": None
+                    if type(self.profiler) is PassThroughProfiler
+                    else self.profiler,
                 }
             )
             self._native.set_optimizers(self._optimizers, self._schedulers)
