@@ -2,6 +2,7 @@
 
 // What a typical training program needs.
 
+#include "nshtrainer/callbacks/callbacks.hpp"
 #include "nshtrainer/config/command_line.hpp"
 #include "nshtrainer/data/dataset_loader.hpp"
 #include "nshtrainer/data/tensor_loader.hpp"
@@ -14,4 +15,5 @@
 #include "nshtrainer/profilers/pytorch.hpp"
 #include "nshtrainer/profilers/timing.hpp"
 #include "nshtrainer/support/error.hpp"
+#include "nshtrainer/trainer/distributed_predict.hpp"
 #include "nshtrainer/trainer/trainer.hpp"

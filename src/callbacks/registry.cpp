@@ -1,9 +1,18 @@
+#include "nshtrainer/callbacks/callbacks.hpp"
 #include "nshtrainer/callbacks/config.hpp"
 
 namespace nt {
 
 Registry& CallbackConfigBase::registry() {
-  static Registry registry("callback", [](Registry&) {});
+  static Registry registry("callback", [](Registry& built_in) {
+    CallbackConfig::add_to<
+        ActSaveConfig, DebugFlagCallbackConfig, DirectorySetupCallbackConfig,
+        DistributedPredictionWriterConfig, EarlyStoppingCallbackConfig, EMACallbackConfig,
+        EpochTimerCallbackConfig, FiniteChecksCallbackConfig, GradientSkippingCallbackConfig,
+        LearningRateMonitorConfig, LogEpochCallbackConfig, MetricValidationCallbackConfig,
+        NormLoggingCallbackConfig, PrintTableMetricsCallbackConfig, RLPSanityChecksCallbackConfig,
+        SharedParametersCallbackConfig, ThroughputMonitorConfig>(built_in);
+  });
   return registry;
 }
 

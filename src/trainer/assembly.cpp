@@ -14,6 +14,18 @@ std::vector<CallbackWithMetadata> configured_callbacks(const TrainerConfig& conf
   const auto add = [&](std::vector<CallbackWithMetadata> built) {
     std::ranges::move(built, std::back_inserter(all));
   };
+  const auto add_if_set = [&](const auto& field) {
+    if (field) add(build_callbacks(*field, settings));
+  };
+  add(build_callbacks(config.directory.setup_callback, settings));
+  add_if_set(config.early_stopping);
+  add_if_set(config.lr_monitor);
+  add_if_set(config.log_epoch);
+  add_if_set(config.log_norms);
+  add_if_set(config.shared_parameters);
+  add_if_set(config.reduce_lr_on_plateau_sanity_checking);
+  add_if_set(config.auto_set_debug_flag);
+  add_if_set(config.auto_validate_metrics);
   for (const CallbackConfig& callback : config.callbacks) add(callback->create_callbacks(settings));
   return all;
 }

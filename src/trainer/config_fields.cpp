@@ -26,7 +26,19 @@ void describe_identity(Fields<TC>& f) {
 void describe_components(Fields<TC>& f) {
   f.add("loggers", &TC::loggers, "The loggers; if unset, CSV and TensorBoard.");
   f.add("actsave_logger", &TC::actsave_logger, "An `actsave` logger to add to those.");
+  f.add("lr_monitor", &TC::lr_monitor, "Logs the learning rates.");
+  f.add("log_epoch", &TC::log_epoch, "Logs the epochs trained so far, as a fraction.");
   f.add("gradient_clipping", &TC::gradient_clipping, "Limits the gradients before each update.");
+  f.add("log_norms", &TC::log_norms, "Logs the norms of gradients and parameters.");
+  f.add("reduce_lr_on_plateau_sanity_checking", &TC::reduce_lr_on_plateau_sanity_checking,
+        "Checks that plateau schedulers step only after a validation.");
+  f.add("early_stopping", &TC::early_stopping, "Ends a fit when a metric stops improving.");
+  f.add("shared_parameters", &TC::shared_parameters,
+        "Divides the gradients of the model's `shared_parameters`.");
+  f.add("auto_set_debug_flag", &TC::auto_set_debug_flag,
+        "Turns `debug` on under `fast_dev_run`, and during the sanity check.");
+  f.add("auto_validate_metrics", &TC::auto_validate_metrics,
+        "Checks that metrics have been logged.");
   f.add("profiler", &TC::profiler, "Measures where time goes; given by name, it prints its report.")
       .one_of({"simple", "advanced", "pytorch"});
   f.add("callbacks", &TC::callbacks, "More callbacks.");

@@ -28,6 +28,7 @@ void DirectoryConfig::describe(Fields<DirectoryConfig>& f) {
   f.doc("Where runs keep their files.");
   f.add("project_root", &T::project_root, "The project's folder; by default the working one.");
   f.add("logdir_basename", &T::logdir_basename, "The folder in it that holds one folder per run.");
+  f.add("setup_callback", &T::setup_callback, "Prepares a run's folder.");
 }
 
 }  // namespace nt

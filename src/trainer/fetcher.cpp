@@ -1,5 +1,6 @@
 #include "trainer/fetcher.hpp"
 
+#include "nshtrainer/core/data_wait.hpp"
 #include "nshtrainer/profilers/profiler.hpp"
 #include "nshtrainer/support/messages.hpp"
 #include "nshtrainer/support/text.hpp"
@@ -12,8 +13,9 @@ Fetcher::Fetcher(DataLoader& loader, std::optional<int64_t> limit, const Pass& p
       size_(loader.size()),
       limit_(limit),
       position_(pass.skip),
-      done_(limit && position_ >= *limit),
-      stream_(loader.iterate(pass)) {
+      done_(limit && position_ >= *limit) {
+  const DataWait waiting;
+  stream_ = loader.iterate(pass);
   if (look_ahead && !size_ && !done_) read_ahead();
 }
 
@@ -26,6 +28,7 @@ void Fetcher::read_ahead() {
 std::optional<Batch> Fetcher::next() {
   if (done_) return std::nullopt;
   const Profiled profiled("load_batch");
+  const DataWait waiting;
   const bool looks_ahead = ahead_.has_value();
   std::optional<Batch> batch = looks_ahead ? std::exchange(ahead_, std::nullopt) : stream_->next();
   done_ = !batch || ++position_ == limit_;

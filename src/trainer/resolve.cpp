@@ -27,6 +27,7 @@ void check_barebones(const TrainerConfig& config, bool dev_run) {
       {"num_sanity_val_steps", config.num_sanity_val_steps.value_or(0) != 0},
       {"detect_anomaly", config.detect_anomaly == true},
       {"profiler", config.profiler && !config.experimental_barebones_profiler_enabled},
+      {"shared_parameters", config.shared_parameters.has_value()},
       {"fast_dev_run", dev_run}};
   for (const auto& [field, conflicting] : conflicts) {
     if (conflicting) throw UsageError(concat("barebones turns ", field, " off; leave one unset"));

@@ -8,6 +8,14 @@
 #include <vector>
 
 #include "nshtrainer/callbacks/config.hpp"
+#include "nshtrainer/callbacks/debug_flag.hpp"
+#include "nshtrainer/callbacks/early_stopping.hpp"
+#include "nshtrainer/callbacks/log_epoch.hpp"
+#include "nshtrainer/callbacks/lr_monitor.hpp"
+#include "nshtrainer/callbacks/metric_validation.hpp"
+#include "nshtrainer/callbacks/norm_logging.hpp"
+#include "nshtrainer/callbacks/rlp_sanity_checks.hpp"
+#include "nshtrainer/callbacks/shared_parameters.hpp"
 #include "nshtrainer/loggers/config.hpp"
 #include "nshtrainer/plugins/accelerator.hpp"
 #include "nshtrainer/plugins/config.hpp"
@@ -46,7 +54,16 @@ struct NT_API TrainerConfig {
 
   std::optional<std::vector<LoggerConfig>> loggers;
   std::optional<LoggerConfig> actsave_logger;
+  std::optional<LearningRateMonitorConfig> lr_monitor = LearningRateMonitorConfig();
+  std::optional<LogEpochCallbackConfig> log_epoch = LogEpochCallbackConfig();
   std::optional<GradientClippingConfig> gradient_clipping;
+  std::optional<NormLoggingCallbackConfig> log_norms;
+  std::optional<RLPSanityChecksCallbackConfig> reduce_lr_on_plateau_sanity_checking =
+      RLPSanityChecksCallbackConfig();
+  std::optional<EarlyStoppingCallbackConfig> early_stopping;
+  std::optional<SharedParametersCallbackConfig> shared_parameters;
+  std::optional<DebugFlagCallbackConfig> auto_set_debug_flag = DebugFlagCallbackConfig();
+  std::optional<MetricValidationCallbackConfig> auto_validate_metrics;
   std::optional<std::variant<ProfilerConfig, std::string>> profiler;
   std::vector<CallbackConfig> callbacks;
   std::optional<std::vector<PluginConfig>> plugins;

@@ -4,7 +4,7 @@
 #include <optional>
 #include <string>
 
-#include "nshtrainer/config/fields.hpp"
+#include "nshtrainer/callbacks/directory_setup.hpp"
 
 namespace nt {
 
@@ -12,6 +12,7 @@ namespace nt {
 struct NT_API DirectoryConfig {
   std::optional<std::filesystem::path> project_root;
   std::string logdir_basename = "nshtrainer_logs";
+  DirectorySetupCallbackConfig setup_callback;
 
   /// The absolute path of a run's folder.
   std::filesystem::path run_folder(std::string_view id) const;

@@ -31,4 +31,7 @@ void bind_schedulers(py::module_& module);
 /// Binds the trainer, its configs and its components.
 void bind_trainer(py::module_& module);
 
+/// Binds what the Python classes of the built-in callbacks need.
+void bind_callbacks(py::module_& module);
+
 }  // namespace nt::python

@@ -11,4 +11,5 @@ PYBIND11_MODULE(_native, module) {
   bind_optimizers(module);
   bind_schedulers(module);
   bind_trainer(module);
+  bind_callbacks(module);
 }

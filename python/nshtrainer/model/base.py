@@ -1,7 +1,7 @@
 """The base of a model written for nshtrainer."""
 
 import warnings
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import torch
@@ -9,6 +9,10 @@ from torch.optim.lr_scheduler import ReduceLROnPlateau
 
 from nshtrainer.model.mixins.configured import Configured, H
 from nshtrainer.model.module import LightningModule
+from nshtrainer.utilities.samples import IndividualSample as IndividualSample
+from nshtrainer.utilities.samples import (
+    default_split_batched_predictions as default_split_batched_predictions,
+)
 
 _REDUCTIONS = {"avg", "mean", "band", "bor", "bxor", "max", "min", "premul_sum", "product", "sum"}
 
@@ -49,6 +53,12 @@ class LightningModuleBase(Configured[H], LightningModule):
             "frequency": epochs or self.trainer.val_check_batch,
             **given,
         }
+
+    def split_batched_predictions(
+        self, batch: Any, prediction: Any, batch_indices: Sequence[int]
+    ) -> Iterable[IndividualSample]:
+        """Each sample of a predicted batch. Override it for leaves that have no row per sample."""
+        return default_split_batched_predictions(batch, prediction, batch_indices)
 
     def __repr__(self) -> str:
         debug = ", debug=True" if self.debug else ""

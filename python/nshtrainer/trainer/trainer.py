@@ -19,6 +19,7 @@ from nshtrainer.model.optimizer import LightningOptimizer, unwrap_optimizer
 from nshtrainer.profiler import PassThroughProfiler
 from nshtrainer.trainer.config import TrainerConfig
 from nshtrainer.trainer.keywords import apply_keywords, keyword_signature
+from nshtrainer.trainer.prediction import DistributedPredictionMixin
 from nshtrainer.trainer.view import TrainerView
 from nshtrainer.utilities.exceptions import MisconfigurationException
 from nshtrainer.utilities.types import LRSchedulerConfig
@@ -33,7 +34,7 @@ _LOADER_ATTRIBUTES = {
 }
 
 
-class Trainer(TrainerView):
+class Trainer(DistributedPredictionMixin, TrainerView):
     """Trains and evaluates modules.
 
     It takes a `TrainerConfig` or a mapping for one, Lightning's keywords, or both. Keywords set
@@ -313,6 +314,9 @@ def _private_copy(cls: type[TrainerConfig], config: Any) -> TrainerConfig:
 
 def _follow_lightning(config: TrainerConfig, *, has_own_loggers: bool) -> None:
     """Gives keywords the effects that a script with no config expects of them."""
+    for extra in ("lr_monitor", "log_epoch", "reduce_lr_on_plateau_sanity_checking"):
+        if extra not in config.model_fields_set:
+            setattr(config, extra, None)
     if has_own_loggers and config.loggers is None:
         config.loggers = []
     if config.default_root_dir is not None and config.directory.project_root is None:

@@ -1,0 +1,151 @@
+#include "nshtrainer/callbacks/norm_logging.hpp"
+
+#include <ATen/core/LegacyTypeDispatch.h>
+#include <ATen/ops/dot.h>
+#include <ATen/ops/linalg_vector_norm.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "callbacks/norm_order.hpp"
+#include "callbacks/parameters.hpp"
+#include "nshtrainer/core/gradients.hpp"
+#include "nshtrainer/core/run.hpp"
+
+namespace nt {
+namespace {
+
+struct NormField {
+  const char* name;
+  NormSetting NormLoggingCallbackConfig::* member;
+  bool of_gradients;
+  bool per_parameter;
+  const char* doc;
+};
+
+constexpr std::array<NormField, 4> kNormFields = {{
+    {"log_grad_norm", &NormLoggingCallbackConfig::log_grad_norm, true, false,
+     "The p of the norm of all gradients together; true for 2, false for none."},
+    {"log_grad_norm_per_param", &NormLoggingCallbackConfig::log_grad_norm_per_param, true, true,
+     "The same for each gradient by itself."},
+    {"log_param_norm", &NormLoggingCallbackConfig::log_param_norm, false, false,
+     "The same for all parameters that have a gradient."},
+    {"log_param_norm_per_param", &NormLoggingCallbackConfig::log_param_norm_per_param, false, true,
+     "The same for each of those by itself."},
+}};
+
+bool is_on(const NormSetting& setting) { return setting != NormSetting(false); }
+
+struct Norms {
+  std::vector<MetricValue> each;
+  MetricValue total;
+};
+
+bool suits_dot(const at::Tensor& tensor) {
+  return tensor.is_cpu() && tensor.scalar_type() == at::kFloat && tensor.layout() == at::kStrided &&
+         tensor.is_non_overlapping_and_dense();
+}
+
+// On the CPU, a dot product is several times as fast as torch's norm.
+Norms norms_by_dot(const std::vector<at::Tensor>& tensors) {
+  Norms norms;
+  double sum = 0;
+  for (const at::Tensor& tensor : tensors) {
+    const at::Tensor flat = tensor.as_strided({tensor.numel()}, {1});
+    const double squares = *at::dot(flat, flat).const_data_ptr<float>();
+    norms.each.emplace_back(std::sqrt(squares));
+    sum += squares;
+  }
+  norms.total = std::sqrt(sum);
+  return norms;
+}
+
+Norms measure_norms(const std::vector<at::Tensor>& tensors, double p, bool each) {
+  if (tensors.empty()) return {};
+  const at::AutoDispatchBelowADInplaceOrView no_autograd;
+  if (p == 2 && std::ranges::all_of(tensors, suits_dot)) return norms_by_dot(tensors);
+  const at::Tensor stacked = norms_of(tensors, p);
+  Norms norms{.total = at::linalg_vector_norm(stacked, p)};
+  for (int64_t i = 0; each && i < stacked.size(0); ++i) norms.each.emplace_back(stacked[i]);
+  return norms;
+}
+
+void log_norm_of_each(MetricLog& log, const std::string& stem, double p,
+                      const NamedTensors& parameters, bool of_gradients) {
+  std::vector<const std::string*> names;
+  std::vector<at::Tensor> tensors;
+  for (const auto& [name, parameter] : parameters) {
+    if (!parameter.grad().defined()) continue;
+    names.push_back(&name);
+    tensors.push_back(of_gradients ? parameter.grad() : parameter);
+  }
+  if (tensors.empty()) return;
+  const Norms norms = measure_norms(tensors, p, /*each=*/true);
+  const std::string prefix = stem + format_exact(p) + "_norm";
+  for (size_t i = 0; i < names.size(); ++i) log.log(prefix + '/' + *names[i], norms.each[i]);
+  log.log(prefix + "_total", norms.total);
+}
+
+std::string norm_prefix(Run& run, const Optimizer& optimizer) {
+  const auto& all = run.optimizers();
+  if (all.size() < 2) return "train/";
+  const auto found = std::ranges::find(all, &optimizer, &std::shared_ptr<Optimizer>::get);
+  return "train/optimizer_" + std::to_string(found - all.begin()) + '/';
+}
+
+}  // namespace
+
+NormLoggingCallback::NormLoggingCallback(const NormLoggingCallbackConfig& config)
+    : config_(validated(config)) {}
+
+void NormLoggingCallback::on_train_epoch_start(Run& run) {
+  parameters_ = run.model().parameter_list();
+}
+
+void NormLoggingCallback::on_before_optimizer_step(Run& run, Optimizer& optimizer) {
+  std::vector<at::Tensor> stepped = optimizer.parameters();
+  std::erase_if(stepped, [](const at::Tensor& parameter) { return !parameter.grad().defined(); });
+  NamedTensors unscaled;
+  if (run.precision().scales_loss()) {
+    // The gradients of other optimizers still carry the loss scale.
+    std::ranges::copy_if(
+        parameters_, std::back_inserter(unscaled),
+        [ids = ids_of(stepped)](const auto& item) { return ids.contains(id_of(item.second)); });
+  }
+  const NamedTensors& named = run.precision().scales_loss() ? unscaled : parameters_;
+
+  const std::string prefix = norm_prefix(run, optimizer);
+  for (const NormField& field : kNormFields) {
+    if (!is_on(config_.*field.member)) continue;
+    const double p = norm_order(config_.*field.member);
+    const std::string stem = prefix + (field.of_gradients ? "grad_" : "param_");
+    if (field.per_parameter) {
+      log_norm_of_each(run.metrics(), stem, p, named, field.of_gradients);
+    } else {
+      const auto tensors = field.of_gradients ? gradients_of(stepped) : stepped;
+      run.metrics().log(stem + "norm", measure_norms(tensors, p, /*each=*/false).total);
+    }
+  }
+}
+
+std::shared_ptr<Callback> NormLoggingCallbackConfig::create(const RunSettings&) const {
+  const auto wanted = [this](const NormField& field) { return is_on(this->*field.member); };
+  if (std::ranges::none_of(kNormFields, wanted)) return nullptr;
+  return std::make_shared<NormLoggingCallback>(*this);
+}
+
+void NormLoggingCallbackConfig::describe(Fields<NormLoggingCallbackConfig>& f) {
+  f.tag("norm_logging");
+  f.doc("Logs the norms of gradients and parameters.");
+  for (const NormField& field : kNormFields) f.add(field.name, field.member, field.doc);
+  f.rule([](const NormLoggingCallbackConfig& config) {
+    for (const NormField& field : kNormFields) {
+      const NormSetting& setting = config.*field.member;
+      std::string problem = is_on(setting) ? norm_order_problem(field.name, setting) : "";
+      if (!problem.empty()) return problem;
+    }
+    return std::string();
+  });
+}
+
+}  // namespace nt
