@@ -84,15 +84,20 @@ void EarlyStoppingCallback::check(Run& run) {
   }
   const double score = run.metrics().require(options_.monitor, "early stopping");
   latest_ = score;
-  const bool spoilt = options_.check_finite && !std::isfinite(score);
-  if (!spoilt && beats(score, best_score(), options_.min_delta)) {
-    best_ = score;
-    wait_count_ = 0;
-    if (options_.verbose) inform(concat(options_.monitor, " improved to ", score));
-  } else {
-    ++wait_count_;
-  }
+  // As in Lightning, a score that ends the fit outright leaves the record as it was.
+  const Reason outright = judge(run, score).reason;
+  if (outright == Reason::none || outright == Reason::patience) record(score);
   stop_if_due(run, score);
+}
+
+void EarlyStoppingCallback::record(double score) {
+  if (!beats(score, best_score(), options_.min_delta)) {
+    ++wait_count_;
+    return;
+  }
+  best_ = score;
+  wait_count_ = 0;
+  if (options_.verbose) inform(concat(options_.monitor, " improved to ", score));
 }
 
 EarlyStoppingCallback::Verdict EarlyStoppingCallback::judge(Run& run, double score) const {

@@ -41,7 +41,7 @@ void EMACallback::forget() {
 void EMACallback::on_exception(Run& run, const std::exception_ptr&) {
   settle(run);
   pending_.reset();
-  restore_fully();
+  end_evaluation();
 }
 
 void EMACallback::on_before_optimizer_step(Run& run, Optimizer& optimizer) {
@@ -115,11 +115,12 @@ void EMACallback::blend(const std::vector<at::Tensor>& parameters) {
 }
 
 void EMACallback::start_evaluation(Run& run) {
-  if (!config_.validate_original_weights) apply_averages(run);
+  if (config_.validate_original_weights || std::exchange(evaluating_, true)) return;
+  apply_averages(run);
 }
 
 void EMACallback::end_evaluation() {
-  if (!config_.validate_original_weights) restore_weights();
+  if (std::exchange(evaluating_, false)) restore_weights();
 }
 
 void EMACallback::apply_averages(Run& run) {
@@ -144,6 +145,7 @@ void EMACallback::restore_weights() {
 
 void EMACallback::restore_fully() {
   swaps_ = 0;
+  evaluating_ = false;
   const c10::NoGradGuard no_grad;
   for (Slot& slot : slots_) {
     if (slot.original.defined()) slot.parameter.copy_(std::exchange(slot.original, {}));

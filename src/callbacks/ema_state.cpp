@@ -91,7 +91,8 @@ void EMACallback::load_state_dict(const Value& state) {
   }
   steps_ = from_value<std::vector<int64_t>>(state.at("steps"));
   // Predicting from a checkpoint uses its `state_dict`, with or without this callback.
-  if (std::exchange(predicting_, false) && !config_.validate_original_weights) swap_in();
+  evaluating_ = std::exchange(predicting_, false) && !config_.validate_original_weights;
+  if (evaluating_) swap_in();
 }
 
 }  // namespace nt

@@ -84,7 +84,8 @@ def test_the_prefix_and_the_placeholder_metric_are_honoured(placeholder):
     fit(config)
     folder = fit(config).log_dir
     tags = set(read_events(folder).Tags()["scalars"])
-    assert tags == {"gan-count", "gan-epoch"} | ({"hp_metric"} if placeholder else set())
+    expected = {"gan-count", "gan-epoch", "gan-computed_epoch", "gan-lr-SGD"}
+    assert tags == expected | ({"hp_metric"} if placeholder else set())
     assert not placeholder or curve(folder, "hp_metric") == [(0, -1)]
 
 

@@ -69,6 +69,7 @@ class NT_API EarlyStoppingCallback : public Callback {
   bool checks_epochs(Run& run) const;
   bool beats(double a, double b, double margin = 0) const;
   void check(Run& run);
+  void record(double score);
   Verdict judge(Run& run, double score) const;
   void stop_if_due(Run& run, double score);
 

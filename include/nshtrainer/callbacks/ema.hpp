@@ -35,7 +35,7 @@ class NT_API EMACallback : public Callback {
   void restore_weights();
 
   void setup(Run& run, Entry) override;
-  void teardown(Run&, Entry) override { restore_fully(); }
+  void teardown(Run&, Entry) override { end_evaluation(); }
   void on_exception(Run& run, const std::exception_ptr&) override;
   void on_before_optimizer_step(Run& run, Optimizer& optimizer) override;
   void on_train_batch_end(Run& run, const StepOutput&, const Batch&, const BatchPosition&) override;
@@ -83,6 +83,7 @@ class NT_API EMACallback : public Callback {
   std::vector<int64_t> steps_;  // Taken by each optimizer.
   std::optional<Step> pending_;
   int64_t swaps_ = 0;
+  bool evaluating_ = false;  // Whether one of those swaps is this callback's own.
   NamedTensors parameters_;  // The model's, for `load_state_dict`.
   bool predicting_ = false;
 };

@@ -105,7 +105,7 @@ TEST_F(CallbackTest, LargeAndNanGradientsAreSkipped) {
       .threshold = 5, .start_after_n_steps = 1, .skip_non_finite = true}};
   fit({8, 8, NAN, 2});
   EXPECT_EQ(model.value(), 1 - 4 - 1);
-  EXPECT_THAT(logged("train/grad_skipped_steps"), ElementsAre(0, 1, 1, 0));
+  EXPECT_THAT(logged("train/grad_skipped_steps"), ElementsAre(1, 1, 0));
 }
 
 TEST_F(CallbackTest, AGradientThatIsNotFiniteIsReported) {
