@@ -71,6 +71,19 @@ std::vector<std::string> metric_parts(Run& run) {
   return parts;
 }
 
+// Breaks a line between its parts, where the screen would break it within a number.
+std::string wrap_between_parts(std::string line, size_t width) {
+  constexpr std::string_view kGap = "  ";
+  for (size_t start = 0;;) {
+    const std::string_view rest = std::string_view(line).substr(start);
+    const std::string_view fitting = clip_to_width(rest, width);
+    const size_t gap = fitting.rfind(kGap);
+    if (fitting == rest || gap == std::string_view::npos || gap == 0) return line;
+    line.insert(start + gap, "\n");
+    start += gap + 1;
+  }
+}
+
 }  // namespace
 
 ProgressBar::ProgressBar(int64_t refresh_rate, bool leave)
@@ -131,7 +144,9 @@ void ProgressBar::advance(Run& run, Task& task) {
 }
 
 void ProgressBar::print_summary() {
-  if (!withheld_summary_.empty()) print_line(std::exchange(withheld_summary_, {}));
+  if (withheld_summary_.empty()) return;
+  const size_t width = console_width().value_or(withheld_summary_.size());
+  print_line(wrap_between_parts(std::exchange(withheld_summary_, {}), width));
 }
 
 void ProgressBar::on_train_start(Run&) {

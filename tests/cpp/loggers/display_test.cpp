@@ -37,6 +37,10 @@ TEST(Display, ANarrowScreenKeepsTheMetricsLongerThanTheRateAndNeverWraps) {
   }
 }
 
+TEST(Display, AnEpochsLineBreaksBetweenItsParts) {
+  EXPECT_THAT(shown(36, 10), ::testing::EndsWith("\n  count=4.500\n"));
+}
+
 TEST(Display, TheBarEndsWhereMaxStepsWill) { EXPECT_THAT(shown(100, 10, 4), HasSubstr(" 2/4 ")); }
 
 TEST(Display, ALogGetsAFewPlainLines) {
