@@ -28,9 +28,9 @@ void ActionTimes::start(std::string_view action, Clock::time_point now) {
 }
 
 void ActionTimes::stop(std::string_view action, Clock::time_point now) {
-  const auto latest = std::find_if(running_.rbegin(), running_.rend(), [&](const Running& running) {
-    return nodes_[running.node].name == action;
-  });
+  const auto latest = std::ranges::find_if(
+      running_.rbegin(), running_.rend(),
+      [&](const Running& running) { return nodes_[running.node].name == action; });
   if (latest == running_.rend()) {
     throw UsageError(concat("cannot stop the action ", in_quotes(action), "; it is not running"));
   }

@@ -59,8 +59,8 @@ class PyTorchProfiler final : public Profiler {
   }
 
   void stop(std::string_view action) override {
-    const auto latest = std::find_if(ranges_.rbegin(), ranges_.rend(),
-                                     [&](const auto& range) { return range.first == action; });
+    const auto latest = std::ranges::find_if(
+        ranges_.rbegin(), ranges_.rend(), [&](const auto& range) { return range.first == action; });
     if (latest != ranges_.rend()) ranges_.erase(std::next(latest).base());
   }
 
