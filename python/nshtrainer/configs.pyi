@@ -14,13 +14,18 @@ from nshtrainer.optimizer import AdamConfig as AdamConfig
 from nshtrainer.optimizer import AdamWConfig as AdamWConfig
 from nshtrainer.optimizer import AdamaxConfig as AdamaxConfig
 from nshtrainer.profiler.advanced import AdvancedProfilerConfig as AdvancedProfilerConfig
+from nshtrainer.trainer.plugin.io import AsyncCheckpointIOPlugin as AsyncCheckpointIOPlugin
+from nshtrainer.callbacks.checkpoint.base import BaseCheckpointCallbackConfig as BaseCheckpointCallbackConfig
 from nshtrainer.profiler.base import BaseProfilerConfig as BaseProfilerConfig
+from nshtrainer.callbacks.checkpoint.standard import BestCheckpointCallbackConfig as BestCheckpointCallbackConfig
 from nshtrainer.trainer.accelerator import CPUAcceleratorConfig as CPUAcceleratorConfig
 from nshtrainer.loggers.csv import CSVLoggerConfig as CSVLoggerConfig
 from nshtrainer.trainer.accelerator import CUDAAcceleratorConfig as CUDAAcceleratorConfig
 from nshtrainer.callbacks.base import CallbackConfig as CallbackConfig
 from nshtrainer.callbacks.base import CallbackConfigBase as CallbackConfigBase
+from nshtrainer.callbacks.checkpoint.standard import CheckpointCallbackConfig as CheckpointCallbackConfig
 from nshtrainer.checkpoint.metadata import CheckpointMetadata as CheckpointMetadata
+from nshtrainer.callbacks.checkpoint.standard import CheckpointSavingConfig as CheckpointSavingConfig
 from nshtrainer.lr_scheduler.curves import CosineAnnealingLRConfig as CosineAnnealingLRConfig
 from nshtrainer.util.config.dtype import DTypeConfig as DTypeConfig
 from nshtrainer.callbacks.debug_flag import DebugFlagCallbackConfig as DebugFlagCallbackConfig
@@ -53,6 +58,7 @@ from nshtrainer.callbacks.gradient_skipping import GradientSkippingCallbackConfi
 from nshtrainer.trainer.plugin.precision import HalfPrecisionPluginConfig as HalfPrecisionPluginConfig
 from nshtrainer.lr_scheduler.base import LRSchedulerConfig as LRSchedulerConfig
 from nshtrainer.lr_scheduler.base import LRSchedulerConfigBase as LRSchedulerConfigBase
+from nshtrainer.callbacks.checkpoint.standard import LastCheckpointCallbackConfig as LastCheckpointCallbackConfig
 from nshtrainer.nn.nonlinearity import LeakyReLUNonlinearityConfig as LeakyReLUNonlinearityConfig
 from nshtrainer.callbacks.lr_monitor import LearningRateMonitorConfig as LearningRateMonitorConfig
 from nshtrainer.lr_scheduler.curves import LinearLRConfig as LinearLRConfig
@@ -74,6 +80,7 @@ from nshtrainer.trainer.plugin.base import NativePluginConfig as NativePluginCon
 from nshtrainer.nn.nonlinearity import NonlinearityConfig as NonlinearityConfig
 from nshtrainer.nn.nonlinearity import NonlinearityConfigBase as NonlinearityConfigBase
 from nshtrainer.callbacks.norm_logging import NormLoggingCallbackConfig as NormLoggingCallbackConfig
+from nshtrainer.callbacks.checkpoint.standard import OnExceptionCheckpointCallbackConfig as OnExceptionCheckpointCallbackConfig
 from nshtrainer.lr_scheduler.curves import OneCycleLRConfig as OneCycleLRConfig
 from nshtrainer.optimizer import OptimizerConfig as OptimizerConfig
 from nshtrainer.optimizer import OptimizerConfigBase as OptimizerConfigBase
@@ -106,6 +113,7 @@ from nshtrainer.nn.nonlinearity import SwishNonlinearityConfig as SwishNonlinear
 from nshtrainer.nn.nonlinearity import TanhNonlinearityConfig as TanhNonlinearityConfig
 from nshtrainer.loggers.tensorboard import TensorboardLoggerConfig as TensorboardLoggerConfig
 from nshtrainer.callbacks.throughput import ThroughputMonitorConfig as ThroughputMonitorConfig
+from nshtrainer.trainer.plugin.io import TorchCheckpointIOPlugin as TorchCheckpointIOPlugin
 from nshtrainer.trainer.config import TrainerConfig as TrainerConfig
 from nshtrainer.lr_scheduler.curves import WarmupStableDecayLRConfig as WarmupStableDecayLRConfig
 from nshtrainer.trainer.accelerator import accelerator_registry as accelerator_registry

@@ -1,4 +1,5 @@
 #include "nshtrainer/callbacks/callbacks.hpp"
+#include "nshtrainer/callbacks/checkpoint/configs.hpp"
 #include "nshtrainer/callbacks/config.hpp"
 
 namespace nt {
@@ -6,11 +7,13 @@ namespace nt {
 Registry& CallbackConfigBase::registry() {
   static Registry registry("callback", [](Registry& built_in) {
     CallbackConfig::add_to<
-        ActSaveConfig, DebugFlagCallbackConfig, DirectorySetupCallbackConfig,
-        DistributedPredictionWriterConfig, EarlyStoppingCallbackConfig, EMACallbackConfig,
-        EpochTimerCallbackConfig, FiniteChecksCallbackConfig, GradientSkippingCallbackConfig,
-        LearningRateMonitorConfig, LogEpochCallbackConfig, MetricValidationCallbackConfig,
-        NormLoggingCallbackConfig, PrintTableMetricsCallbackConfig, RLPSanityChecksCallbackConfig,
+        BestCheckpointCallbackConfig, LastCheckpointCallbackConfig,
+        OnExceptionCheckpointCallbackConfig, ActSaveConfig, DebugFlagCallbackConfig,
+        DirectorySetupCallbackConfig, DistributedPredictionWriterConfig,
+        EarlyStoppingCallbackConfig, EMACallbackConfig, EpochTimerCallbackConfig,
+        FiniteChecksCallbackConfig, GradientSkippingCallbackConfig, LearningRateMonitorConfig,
+        LogEpochCallbackConfig, MetricValidationCallbackConfig, NormLoggingCallbackConfig,
+        PrintTableMetricsCallbackConfig, RLPSanityChecksCallbackConfig,
         SharedParametersCallbackConfig, ThroughputMonitorConfig>(built_in);
   });
   return registry;

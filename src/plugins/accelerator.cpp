@@ -1,5 +1,6 @@
 #include "nshtrainer/plugins/accelerator.hpp"
 
+#include <ATen/detail/CUDAHooksInterface.h>
 #include <c10/core/impl/DeviceGuardImplInterface.h>
 
 #include "nshtrainer/support/error.hpp"
@@ -31,6 +32,8 @@ void MPSAcceleratorConfig::describe(Fields<MPSAcceleratorConfig>& f) {
 
 int64_t count_devices(c10::DeviceType type) {
   if (type == c10::kCPU) return 1;
+  // After torch.compile, the generic interface reports a CUDA device that is only pretended.
+  if (type == c10::kCUDA) return at::detail::getCUDAHooks().deviceCount();
   return c10::impl::hasDeviceGuardImpl(type) ? c10::impl::getDeviceGuardImpl(type)->deviceCount()
                                              : 0;
 }

@@ -1,3 +1,4 @@
+#include "nshtrainer/plugins/checkpoint_io.hpp"
 #include "nshtrainer/plugins/config.hpp"
 #include "nshtrainer/plugins/precision.hpp"
 
@@ -6,7 +7,8 @@ namespace nt {
 Registry& PluginConfigBase::registry() {
   static Registry registry(
       "plugin", PluginConfig::add_to<MixedPrecisionPluginConfig, HalfPrecisionPluginConfig,
-                                     DoublePrecisionPluginConfig>);
+                                     DoublePrecisionPluginConfig, TorchCheckpointIOPlugin,
+                                     AsyncCheckpointIOPlugin>);
   return registry;
 }
 

@@ -2,11 +2,31 @@
 
 #include <algorithm>
 
+#include "nshtrainer/callbacks/checkpoint/base.hpp"
 #include "nshtrainer/callbacks/model_summary.hpp"
 #include "nshtrainer/callbacks/progress_bar.hpp"
+#include "nshtrainer/support/error.hpp"
 
 namespace nt {
 namespace {
+
+std::vector<CallbackWithMetadata> build_all(const std::vector<CallbackConfig>& configs,
+                                            const RunSettings& settings) {
+  std::vector<CallbackWithMetadata> all;
+  for (const CallbackConfig& config : configs) {
+    std::ranges::move(config->create_callbacks(settings), std::back_inserter(all));
+  }
+  return all;
+}
+
+// Two callbacks in one folder would prune each other's files.
+bool shares_folder(Callback& callback, const std::vector<CallbackWithMetadata>& others) {
+  auto* own = dynamic_cast<CheckpointBase*>(&callback);
+  return own != nullptr && std::ranges::any_of(others, [&](const CallbackWithMetadata& entry) {
+           auto* other = dynamic_cast<CheckpointBase*>(entry.callback.get());
+           return other != nullptr && other->options().folder == own->options().folder;
+         });
+}
 
 std::vector<CallbackWithMetadata> configured_callbacks(const TrainerConfig& config,
                                                        const RunSettings& settings) {
@@ -19,6 +39,13 @@ std::vector<CallbackWithMetadata> configured_callbacks(const TrainerConfig& conf
   };
   add(build_callbacks(config.directory.setup_callback, settings));
   add_if_set(config.early_stopping);
+  std::vector<CallbackWithMetadata> listed = build_all(config.callbacks, settings);
+  if (saves_checkpoints(config, settings)) {
+    auto standard = build_all(config.checkpoint_saving.checkpoint_callbacks, settings);
+    std::erase_if(standard,
+                  [&](const auto& entry) { return shares_folder(*entry.callback, listed); });
+    add(std::move(standard));
+  }
   add_if_set(config.lr_monitor);
   add_if_set(config.log_epoch);
   add_if_set(config.log_norms);
@@ -26,7 +53,7 @@ std::vector<CallbackWithMetadata> configured_callbacks(const TrainerConfig& conf
   add_if_set(config.reduce_lr_on_plateau_sanity_checking);
   add_if_set(config.auto_set_debug_flag);
   add_if_set(config.auto_validate_metrics);
-  for (const CallbackConfig& callback : config.callbacks) add(callback->create_callbacks(settings));
+  add(std::move(listed));
   return all;
 }
 
@@ -63,6 +90,11 @@ Callbacks checkpoints_last(Callbacks callbacks) {
 
 }  // namespace
 
+bool saves_checkpoints(const TrainerConfig& config, const RunSettings& settings) {
+  return config.checkpoint_saving.enabled && config.enable_checkpointing != false &&
+         !settings.fast_dev_run && !settings.barebones;
+}
+
 Loggers assemble_loggers(const TrainerConfig& config, const RunSettings& settings,
                          const Loggers& given) {
   if (settings.fast_dev_run) return {};
@@ -96,6 +128,12 @@ Callbacks assemble_callbacks(const TrainerConfig& config, const RunSettings& set
                            [](const auto& e) { return e.metadata.priority; });
   Callbacks callbacks = without_repeats(built);
   callbacks.insert(callbacks.end(), given.begin(), given.end());
+  const auto saves = [](const auto& callback) {
+    return callback->role() == Callback::Role::checkpoint;
+  };
+  if (config.enable_checkpointing == false && std::ranges::any_of(callbacks, saves)) {
+    throw UsageError("enable_checkpointing is off, but a checkpoint callback was given; drop one");
+  }
   if (config.enable_progress_bar.value_or(!config.barebones ||
                                           config.experimental_barebones_progress_bar_enabled)) {
     add_unless_present(callbacks, std::make_shared<ProgressBar>());

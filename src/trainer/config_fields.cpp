@@ -24,6 +24,7 @@ void describe_identity(Fields<TC>& f) {
 }
 
 void describe_components(Fields<TC>& f) {
+  f.add("checkpoint_saving", &TC::checkpoint_saving, "The checkpoints that the run keeps.");
   f.add("loggers", &TC::loggers, "The loggers; if unset, CSV and TensorBoard.");
   f.add("actsave_logger", &TC::actsave_logger, "An `actsave` logger to add to those.");
   f.add("lr_monitor", &TC::lr_monitor, "Logs the learning rates.");
@@ -126,6 +127,10 @@ void describe_hardware(Fields<TC>& f) {
 }
 
 void describe_output(Fields<TC>& f) {
+  f.add("enable_checkpointing", &TC::enable_checkpointing,
+        "If false, no callback saves checkpoints.");
+  f.add("save_checkpoint_metadata", &TC::save_checkpoint_metadata,
+        "Always on: pruning relies on it.");
   f.add("enable_progress_bar", &TC::enable_progress_bar, "Show progress; by default on.");
   f.add("enable_model_summary", &TC::enable_model_summary,
         "Print the model's layers; by default on.");
@@ -171,6 +176,9 @@ void TrainerConfig::describe(Fields<TrainerConfig>& f) {
   describe_hardware(f);
   describe_output(f);
   f.rule(check_fractions);
+  f.rule([](const TC& config) -> std::string {
+    return config.save_checkpoint_metadata ? "" : "save_checkpoint_metadata cannot be turned off";
+  });
 }
 
 }  // namespace nt

@@ -3,6 +3,7 @@
 #include <functional>
 #include <set>
 
+#include "nshtrainer/checkpoint/checkpoints.hpp"
 #include "nshtrainer/trainer/trainer.hpp"
 
 namespace nt {
@@ -10,7 +11,7 @@ namespace nt {
 /// Tells the metric log and the profiler which hook is running, until it is destroyed.
 class [[nodiscard]] InHook {
  public:
-  InHook(MetricLog& log, HookSite site, Profiler* profiler, const char* action)
+  InHook(MetricLog& log, HookSite site, Profiler* profiler = nullptr, const char* action = nullptr)
       : log_(log),
         outer_(log.enter(site)),
         // One hook's calls on the callbacks and on the model make one action.
@@ -45,6 +46,7 @@ class Engine {
       const std::shared_ptr<Callback> callback = state.callbacks[i];
       if (wanted(*callback)) std::invoke(hook, *callback, run, args...);
     }
+    state.checkpoints->settle();
   }
 
   /// Calls a hook on the callbacks.

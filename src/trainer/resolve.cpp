@@ -21,6 +21,7 @@ void merge_keyword(Dict& tree, const std::string& key, const Value& value) {
 
 void check_barebones(const TrainerConfig& config, bool dev_run) {
   const std::map<std::string, bool> conflicts = {
+      {"enable_checkpointing", config.enable_checkpointing == true},
       {"enable_progress_bar", config.enable_progress_bar == true},
       {"enable_model_summary", config.enable_model_summary == true},
       {"log_every_n_steps", config.log_every_n_steps.value_or(0) != 0},

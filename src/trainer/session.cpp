@@ -9,6 +9,8 @@
 #include "nshtrainer/support/signals.hpp"
 #include "nshtrainer/support/text.hpp"
 #include "nshtrainer/trainer/assembly.hpp"
+#include "trainer/checkpoint_contents.hpp"
+#include "trainer/checkpointer.hpp"
 #include "trainer/evaluation_loop.hpp"
 
 namespace nt {
@@ -21,10 +23,12 @@ Stage stage_of(Entry entry) { return static_cast<Stage>(entry); }
 Trainer::Session::Session(Trainer& owner, Entry entry, Model& model, Data data)
     : trainer(owner),
       entry(entry),
+      is_first(!owner.entry()),
       engine(owner, owner.state_, model, std::move(data), *owner.generators_) {
   RunState& state = engine.state;
-  if (!state.entry && trainer.config_.seed) trainer.generators_->seed(*trainer.config_.seed);
+  if (is_first && trainer.config_.seed) trainer.generators_->seed(*trainer.config_.seed);
   trainer.session_ = this;
+  trainer.datamodule_ = engine.datamodule();
   model.attach(&trainer);
   state.entry = entry;
   state.model = model.weak();
@@ -39,6 +43,8 @@ Trainer::Session::~Session() {
   state.stage.reset();
   state.sanity_checking = false;
   engine.model.attach(nullptr);
+  trainer.checkpointer_->set_ready(false);
+  trainer.datamodule_ = nullptr;
   trainer.session_ = nullptr;
 }
 
@@ -57,11 +63,13 @@ EntryResult Trainer::Session::run(const EntryOptions& options) {
   EntryResult result;
   try {
     set_up();
+    std::optional<Dict> checkpoint = restore(options);
     // Until now there was nothing to save, and Ctrl-C could end a long download at once.
     if (config.handle_signals) signals.emplace();
     if (entry == Entry::fit) {
-      fit();
+      fit(std::move(checkpoint));
     } else {
+      checkpoint.reset();
       result = run_evaluation(options);
     }
     tear_down();
@@ -82,6 +90,7 @@ void Trainer::Session::set_up() {
     throw UsageError(
         concat(name_of(entry), " needs the model to define ", step_name(stage_of(entry))));
   }
+  if (!trainer.config_.barebones) trainer.config_.environment = trainer.describe_environment();
   engine.state.callbacks = merge_callbacks(engine.state.callbacks, model.configure_callbacks());
   if (data != nullptr) data->prepare_data();
   model.prepare_data();
@@ -89,6 +98,21 @@ void Trainer::Session::set_up() {
   engine.call({"setup"}, &Hooks::setup, entry);
   model.configure_model();
   model.place(engine.placement());
+}
+
+// The config's checkpoint is for the first entry point: testing after a fit must keep its weights.
+std::optional<Dict> Trainer::Session::restore(const EntryOptions& options) {
+  const auto configured = is_first ? trainer.config_.ckpt_path : std::nullopt;
+  auto checkpoint =
+      trainer.checkpointer_->load(options.ckpt_path.value_or(configured.value_or("none")));
+  if (!checkpoint) return std::nullopt;
+  restore_components(trainer, engine.datamodule(), *checkpoint);
+  if (entry == Entry::fit || is_first) {
+    engine.state.progress = saved_progress(*checkpoint);
+    const Value* own = checkpoint->find("nshtrainer");
+    if (own != nullptr) engine.state.timers.load_state_dict(own->at("times"));
+  }
+  return checkpoint;
 }
 
 void Trainer::Session::log_hyperparameters() {
@@ -102,17 +126,26 @@ void Trainer::Session::log_hyperparameters() {
   engine.with_loggers([&](Logger& logger) { logger.log_hyperparams(all); });
 }
 
-void Trainer::Session::fit() {
+void Trainer::Session::fit(std::optional<Dict> checkpoint) {
   updater.configure();
   engine.call({"on_fit_start"}, &Hooks::on_fit_start);
   log_hyperparameters();
+  if (checkpoint) {
+    restore_optimization(trainer, *checkpoint);
+    if (Value loop = saved_loop(*checkpoint); !loop.is_null())
+      fit_loop.load_state_dict(std::move(loop));
+    checkpoint.reset();
+  }
+  trainer.checkpointer_->set_ready(true);
   fit_loop.run();
+  trainer.checkpointer_->resting_loop = fit_loop.state_dict();
   engine.call({"on_fit_end"}, &Hooks::on_fit_end);
 }
 
 EntryResult Trainer::Session::run_evaluation(const EntryOptions& options) {
   const TrainerConfig& config = trainer.config_;
   log_hyperparameters();
+  trainer.checkpointer_->set_ready(true);
   EntryResult result =
       evaluate(engine, {.stage = stage_of(entry),
                         .log_step = engine.state.progress.updates,
@@ -128,8 +161,10 @@ EntryResult Trainer::Session::run_evaluation(const EntryOptions& options) {
 
 void Trainer::Session::tear_down() {
   engine.state.stage.reset();
+  trainer.checkpointer_->wait();
   if (DataModule* data = engine.datamodule()) data->teardown(entry);
   engine.call({"teardown"}, &Hooks::teardown, entry);
+  trainer.checkpointer_->wait();
   engine.with_loggers([](Logger& logger) { logger.finalize("success"); });
 }
 
@@ -145,9 +180,14 @@ void Trainer::Session::report_failure(const std::exception_ptr& error) {
   engine.state.metrics.set_batch(nullptr);
   const InHook guard = engine.in({"on_exception"});
   if (DataModule* data = engine.datamodule()) attempt([&] { data->on_exception(error); });
+  Checkpointer& checkpoints = *trainer.checkpointer_;
+  attempt([&] { checkpoints.wait(); });
   for (const auto& callback : Callbacks(engine.state.callbacks)) {
     attempt([&] { callback->on_exception(trainer, error); });
   }
+  attempt([&] { checkpoints.wait(); });
+  if (entry == Entry::fit && checkpoints.ready())
+    attempt([&] { checkpoints.resting_loop = fit_loop.state_dict(); });
   attempt([&] { engine.with_loggers([](Logger& logger) { logger.finalize("failed"); }); });
 }
 

@@ -16,6 +16,7 @@ struct Trainer::Session {
 
   Trainer& trainer;
   Entry entry;
+  bool is_first;
   Engine engine;
   Updater updater{engine};
   FitLoop fit_loop{engine, updater};
@@ -23,7 +24,8 @@ struct Trainer::Session {
  private:
   void set_up();
   void log_hyperparameters();
-  void fit();
+  std::optional<Dict> restore(const EntryOptions& options);
+  void fit(std::optional<Dict> checkpoint);
   EntryResult run_evaluation(const EntryOptions& options);
   void tear_down();
   void report_failure(const std::exception_ptr& error);

@@ -7,6 +7,7 @@
 #include "nshtrainer/support/text.hpp"
 #include "nshtrainer/trainer/assembly.hpp"
 #include "nshtrainer/trainer/resolve.hpp"
+#include "trainer/checkpointer.hpp"
 #include "trainer/hardware.hpp"
 #include "trainer/session.hpp"
 
@@ -49,11 +50,16 @@ Trainer::Trainer(const TrainerConfig& config, Components components)
   }
   if (!state_.precision)
     state_.precision = make_precision(config_.precision.value_or("32-true"), device());
+  auto io = take_plugin<CheckpointIO>(plugins, "checkpoint IO");
+  if (!io)
+    io = components.default_io ? components.default_io : std::make_shared<BackgroundCheckpointIO>();
+  checkpointer_ = std::make_shared<Checkpointer>(*this, std::move(io));
+  state_.checkpoints = checkpointer_.get();
   if (!plugins.empty()) throw UsageError("a plugin is of no kind that the trainer has a use for");
 
   state_.loggers = assemble_loggers(config_, settings(), components.loggers);
   state_.callbacks = assemble_callbacks(config_, settings(), components.callbacks);
-  if (state_.loggers.size() > components.loggers.size()) {
+  if (state_.loggers.size() > components.loggers.size() || saves_checkpoints(config_, settings())) {
     config_.directory.resolve_run_root_directory(settings().id);
   }
   profiler_ = components.profiler ? components.profiler : assemble_profiler(config_, settings());
@@ -113,6 +119,28 @@ Trainer::Session& Trainer::session(std::string_view needed_by) const {
 std::filesystem::path Trainer::log_dir() const {
   if (state_.loggers.empty()) return default_root_dir_;
   return state_.loggers.front()->log_dir().value_or(default_root_dir_);
+}
+
+void Trainer::save_checkpoint(const std::filesystem::path& path, bool weights_only) {
+  checkpointer_->request({std::filesystem::absolute(path)}, weights_only);
+  checkpointer_->wait();
+}
+
+void Trainer::remove_checkpoint(const std::filesystem::path& path, bool metadata) {
+  checkpointer_->remove(path, metadata);
+}
+
+const std::optional<std::filesystem::path>& Trainer::ckpt_path() const {
+  return checkpointer_->loaded;
+}
+
+EnvironmentConfig Trainer::describe_environment() const {
+  EnvironmentConfig environment = capture_environment(settings().folder);
+  const Model& running = model();
+  environment.config = describe_class(typeid(TrainerConfig));
+  environment.model = describe_class(typeid(running));
+  if (datamodule_ != nullptr) environment.datamodule = describe_class(typeid(*datamodule_));
+  return environment;
 }
 
 Value Trainer::recorded_config() const { return to_public_value(config_); }

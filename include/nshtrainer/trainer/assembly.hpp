@@ -5,6 +5,9 @@
 
 namespace nt {
 
+/// Whether the callbacks of `checkpoint_saving` are built.
+NT_API bool saves_checkpoints(const TrainerConfig& config, const RunSettings& settings);
+
 /// The config's loggers, highest priority first, followed by the given ones.
 NT_API Loggers assemble_loggers(const TrainerConfig& config, const RunSettings& settings,
                                 const Loggers& given);

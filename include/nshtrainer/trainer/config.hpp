@@ -7,6 +7,7 @@
 #include <variant>
 #include <vector>
 
+#include "nshtrainer/callbacks/checkpoint/configs.hpp"
 #include "nshtrainer/callbacks/config.hpp"
 #include "nshtrainer/callbacks/debug_flag.hpp"
 #include "nshtrainer/callbacks/early_stopping.hpp"
@@ -51,6 +52,7 @@ struct NT_API TrainerConfig {
   DirectoryConfig directory;
   std::optional<MetricConfig> primary_metric;
   std::optional<std::filesystem::path> ckpt_path;
+  CheckpointSavingConfig checkpoint_saving;
 
   std::optional<std::vector<LoggerConfig>> loggers;
   std::optional<LoggerConfig> actsave_logger;
@@ -107,6 +109,8 @@ struct NT_API TrainerConfig {
   bool fast_paths = true;
   bool handle_signals = true;
 
+  std::optional<bool> enable_checkpointing;
+  bool save_checkpoint_metadata = true;
   std::optional<bool> enable_progress_bar;
   std::optional<bool> enable_model_summary;
   bool enable_autolog_hparams = true;

@@ -11,6 +11,8 @@
 
 namespace nt {
 
+class CheckpointIO;
+
 /// Live objects for a trainer, which join those that its config builds.
 struct Components {
   Callbacks callbacks;
@@ -20,6 +22,8 @@ struct Components {
   std::shared_ptr<Profiler> profiler;
   /// For a front end that has generators of its own.
   std::shared_ptr<Generators> generators;
+  /// For a front end that loads checkpoints its own way, unless a plugin does.
+  std::shared_ptr<CheckpointIO> default_io;
 };
 
 /// The data of an entry point: loaders or a data module. What it lacks is asked of the model.
@@ -82,6 +86,13 @@ class NT_API Trainer : public Run {
   /// The folder for files that have no other home.
   const std::filesystem::path& default_root_dir() const { return default_root_dir_; }
 
+  /// Writes a checkpoint of the latest model, with its metadata, and returns once it is complete.
+  void save_checkpoint(const std::filesystem::path& path, bool weights_only = false);
+  /// Removes a checkpoint through the IO plugin and, if asked, its metadata.
+  void remove_checkpoint(const std::filesystem::path& path, bool metadata = true);
+  /// The checkpoint that the latest entry point loaded, if any.
+  const std::optional<std::filesystem::path>& ckpt_path() const;
+
   void log_metrics(const Numbers& values, int64_t step) override;
   std::optional<int64_t> estimated_stepping_batches() override;
   std::optional<int64_t> updates_per_epoch() override;
@@ -91,8 +102,14 @@ class NT_API Trainer : public Run {
  protected:
   /// The config as loggers and checkpoints record it.
   virtual Value recorded_config() const;
+  /// Describes where the entry point that is starting runs.
+  virtual EnvironmentConfig describe_environment() const;
+
+  /// The data module whose state checkpoints hold.
+  DataModule* datamodule_ = nullptr;
 
  private:
+  class Checkpointer;
   struct Session;
 
   EntryResult run_as_host(Entry entry, Model& model, Data data, const EntryOptions& options);
@@ -102,6 +119,7 @@ class NT_API Trainer : public Run {
   std::shared_ptr<Profiler> profiler_;
   std::filesystem::path default_root_dir_;
   std::shared_ptr<Generators> generators_;
+  std::shared_ptr<Checkpointer> checkpointer_;
   Session* session_ = nullptr;  // Set during an entry point.
 };
 

@@ -5,12 +5,12 @@
 #define NT_STAGE_HOOKS(X, on) X(on##_start) X(on##_end) X(on##_epoch_start) X(on##_epoch_end)
 
 /// Those that take only the run.
-#define NT_PLAIN_HOOKS(X)     \
-  X(on_fit_start)             \
-  X(on_fit_end)               \
-  X(on_after_backward)        \
-  NT_STAGE_HOOKS(X, on_train) \
-  NT_STAGE_HOOKS(X, on_validation) NT_STAGE_HOOKS(X, on_test) NT_STAGE_HOOKS(X, on_predict)
+// clang-format off
+#define NT_PLAIN_HOOKS(X)                                         \
+  X(on_fit_start) X(on_fit_end) X(on_after_backward)              \
+  NT_STAGE_HOOKS(X, on_train) NT_STAGE_HOOKS(X, on_validation)    \
+  NT_STAGE_HOOKS(X, on_test) NT_STAGE_HOOKS(X, on_predict)
+// clang-format on
 
 #define NT_SANITY_HOOKS(X) X(on_sanity_check_start) X(on_sanity_check_end)
 

@@ -2,10 +2,19 @@
 
 #include <pybind11/stl/filesystem.h>
 
+#include <algorithm>
+
+#include "nshtrainer/support/error.hpp"
+
 namespace nt::python {
 namespace {
 
 namespace fs = std::filesystem;
+
+bool is_hyperparameter(std::string_view place) {
+  return place.starts_with(R"(state["hyper_parameters"])") ||
+         place.starts_with(R"(state["datamodule_hyper_parameters"])");
+}
 
 // Writes natively, but loads through Python, which can rebuild more types.
 class NativeWriter : public CheckpointIO {
@@ -21,7 +30,16 @@ class NativeWriter : public CheckpointIO {
 
   LoadedState load(const fs::path& path) override {
     const py::gil_scoped_acquire gil;
-    return {to_tree(plugin_.attr("load_checkpoint")(path))};
+    try {
+      return {to_tree(plugin_.attr("load_checkpoint")(path))};
+    } catch (const py::error_already_set& error) {
+      if (error.matches(PyExc_OSError)) throw IoError(py::str(error.value()));
+      if (!error.matches(py::module_::import("pickle").attr("UnpicklingError"))) throw;
+      // Resuming has no need of the hyperparameters, which is where most unsafe objects are.
+      LoadedState loaded = read_torch_file(path);
+      if (!std::ranges::all_of(loaded.skipped, is_hyperparameter)) throw;
+      return {std::move(loaded.state)};
+    }
   }
 
  protected:

@@ -20,4 +20,7 @@ void bind_metric_log(py::module_& module);
 /// Binds the native callbacks, so that Python classes can wrap them.
 void bind_components(py::module_& module);
 
+/// Binds the checkpoint callbacks, whose files Python asks about.
+void bind_checkpoint_callbacks(py::module_& module);
+
 }  // namespace nt::python

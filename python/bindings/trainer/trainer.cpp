@@ -6,6 +6,7 @@
 #include <csignal>
 
 #include "adapters/components.hpp"
+#include "checkpoint/io.hpp"
 #include "common/areas.hpp"
 #include "loggers/profilers.hpp"
 #include "nshtrainer/core/gradients.hpp"
@@ -40,10 +41,12 @@ py::list unwrap_all(const Components& components, const Unwrap& unwrap) {
 // and optimizers, and lends them to this one for the length of an entry point.
 class PyTrainer final : public Trainer {
  public:
-  PyTrainer(const Value& config, py::handle callbacks, py::handle loggers, py::handle plugins)
+  PyTrainer(const Value& config, py::handle callbacks, py::handle loggers, py::handle plugins,
+            py::handle io)
       : Trainer(to_trainer_config(config),
                 {adapt_unbound_callbacks(callbacks), adapt_all<Logger>(loggers, adapt_logger),
-                 adapt_all<Plugin>(plugins, adapt_plugin), nullptr, python_generators()}) {}
+                 adapt_all<Plugin>(plugins, adapt_plugin), nullptr, python_generators(),
+                 to_checkpoint_io(io)}) {}
 
   py::tuple take_components() {
     return py::make_tuple(unwrap_all(std::exchange(callbacks(), {}), from_callback),
@@ -61,7 +64,8 @@ class PyTrainer final : public Trainer {
     profiler() = adapt_profiler(parts["profiler"]);
     recorded_config_ = to_tree(parts["config"]);
     model_ = adapt_model(parts["model"]);
-    if (!parts["datamodule"].is_none()) datamodule_ = adapt_datamodule(parts["datamodule"]);
+    if (!parts["datamodule"].is_none()) data_ = adapt_datamodule(parts["datamodule"]);
+    datamodule_ = data_.get();
     state_.model = model_->weak();
   }
 
@@ -71,14 +75,15 @@ class PyTrainer final : public Trainer {
     profiler().reset();
     state_.optimizers = {};
     model_.reset();
-    datamodule_.reset();
+    data_.reset();
+    datamodule_ = nullptr;
   }
 
   Value run_entry(const Value& entry, py::handle loaders, py::handle validation,
                   const py::dict& options) {
     Data data(adapt_loaders(loaders));
     data.validation = adapt_loaders(validation);
-    data.datamodule = datamodule_.get();
+    data.datamodule = data_.get();
     const auto which = from_value<Entry>(entry);
     const EntryResult result =
         run(which, *model_, std::move(data),
@@ -95,9 +100,13 @@ class PyTrainer final : public Trainer {
  private:
   Value recorded_config() const override { return recorded_config_; }
 
+  EnvironmentConfig describe_environment() const override {
+    return from_value<EnvironmentConfig>(recorded_config_.at("environment"));
+  }
+
   Value recorded_config_;
   std::shared_ptr<Model> model_;
-  std::shared_ptr<DataModule> datamodule_;
+  std::shared_ptr<DataModule> data_;
 };
 
 std::vector<at::Tensor> to_tensors(py::handle objects) {
@@ -137,10 +146,14 @@ void bind_trainer(py::module_& module) {
   bind_metric_log(module);
   bind_run(module);
   bind_components(module);
+  bind_checkpoint_callbacks(module);
   py::register_local_exception_translator(translate_interrupt);
   py::class_<PyTrainer, Run>(module, "Trainer")
-      .def(py::init<const Value&, py::handle, py::handle, py::handle>())
+      .def(py::init<const Value&, py::handle, py::handle, py::handle, py::handle>())
       .def_property_readonly("default_root_dir", &Trainer::default_root_dir)
+      .def_property_readonly("ckpt_path", &Trainer::ckpt_path)
+      .def("save_checkpoint", &Trainer::save_checkpoint)
+      .def("remove_checkpoint", &Trainer::remove_checkpoint)
       .def("take_components", &PyTrainer::take_components)
       .def("take_profiler", &PyTrainer::take_profiler)
       .def("lend", &PyTrainer::lend)

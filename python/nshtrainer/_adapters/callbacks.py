@@ -7,7 +7,7 @@ from nshtrainer._adapters.overrides import Hooks, fit_batch_hooks, overrides, re
 from nshtrainer.callbacks.callback import HOOK_NAMES
 from nshtrainer.callbacks.native import NativeCallback
 
-_ORDINARY, _MONITOR, _CHECKPOINT = range(3)
+ORDINARY, MONITOR, CHECKPOINT = range(3)
 
 
 def callback_hooks(callback: object, trainer: object, module: object) -> Hooks:
@@ -23,9 +23,9 @@ def callback_hooks(callback: object, trainer: object, module: object) -> Hooks:
 def role_of(callback: object) -> int:
     """The `nt::Callback::Role` of a callback, which may derive from Lightning's own classes."""
     ancestry = {base.__name__ for base in type(callback).__mro__}
-    if "Checkpoint" in ancestry:
-        return _CHECKPOINT
-    return _MONITOR if "EarlyStopping" in ancestry else _ORDINARY
+    if ancestry & {"Checkpoint", "TopCheckpoints"}:
+        return CHECKPOINT
+    return MONITOR if "EarlyStopping" in ancestry else ORDINARY
 
 
 def wrap_native(native: Any, class_name: str) -> NativeCallback:

@@ -82,11 +82,13 @@ class LoaderAdapter:
             source = IndexSource(indices_of(loader, may_shuffle), skip, self._indices)
             loader = with_indices_from(loader, source)
         if start:
-            # Workers that persist draw their seed in the first pass only, which is behind us.
-            if start["workers_started"] and self._keeps_workers():
+            # Workers that persist draw their seed in the first pass only, so not again from here.
+            if self._keeps_workers():
                 with torch.random.fork_rng(devices=[]):
-                    for started in (self._loader, loader):
-                        iter(started)
+                    if skip:
+                        iter(self._loader)
+                    if start["workers_started"]:
+                        iter(loader)
             self._restore_generators(start)
         gathers = self._fast_paths and can_gather(loader)
         batches = gather_batches(loader, loader.batch_sampler) if gathers else iter(loader)

@@ -18,6 +18,7 @@ from nshtrainer._adapters.overrides import (
 )
 from nshtrainer._config import to_public_tree
 from nshtrainer.callbacks.callback import HOOK_NAMES
+from nshtrainer.model.mixins.configured import Configured
 from nshtrainer.model.module import LightningModule
 from nshtrainer.utilities.batches import place_batch
 from nshtrainer.utilities.exceptions import MisconfigurationException
@@ -62,6 +63,7 @@ def model_hooks(module: LightningModule, trainer: "Trainer", compile: Hook | Non
         **_optimization_hooks(module, trainer),
         **_transfer_hook(module, trainer.datamodule),
         **_loader_hooks(module, trainer),
+        "on_save_checkpoint": partial(_on_save, module, trainer.datamodule),
         "parameter_list": module.named_parameters,
         "layers": lambda: list(module.named_modules())[1:],
         "state_dict": module.state_dict,
@@ -154,7 +156,21 @@ def _loader_hooks(source: object, trainer: "Trainer") -> Hooks:
 
 def _logged_hparams(owner: object) -> Any:
     hparams = getattr(owner, "hparams_initial", None)
+    if isinstance(owner, Configured):
+        return to_public_tree(hparams)
     return (getattr(owner, "_log_hyperparams", False) and to_public_tree(hparams)) or None
+
+
+def _on_save(module: LightningModule, datamodule: object, checkpoint: dict[str, Any]) -> None:
+    """Stores the hyperparameters as they are now and, for `save_hyperparameters`, as objects."""
+    for prefix, owner in (("", module), ("datamodule_", datamodule)):
+        hparams = getattr(owner, "hparams", None)
+        configured = isinstance(owner, Configured)
+        if configured or hparams:
+            stored = to_public_tree(hparams) if configured else dict(hparams or {})
+            checkpoint[f"{prefix}hyper_parameters"] = stored
+            checkpoint[f"{prefix}hparams_name"] = getattr(owner, "_hparams_name", None)
+    module.on_save_checkpoint(checkpoint)
 
 
 def _to_cpu(step: Hook) -> Callable[..., Any]:

@@ -7,6 +7,7 @@ import datetime
 import nshtrainer._config.base
 import nshtrainer._environment
 import nshtrainer.callbacks.base
+import nshtrainer.callbacks.checkpoint.standard
 import nshtrainer.callbacks.debug_flag
 import nshtrainer.callbacks.directory_setup
 import nshtrainer.callbacks.early_stopping
@@ -23,6 +24,7 @@ import nshtrainer.profiler.base
 import nshtrainer.trainer.accelerator
 import nshtrainer.trainer.config
 import nshtrainer.trainer.plugin.base
+import nshtrainer.trainer.plugin.io
 import nshtrainer.util.config.duration
 import pathlib
 import typing
@@ -195,6 +197,30 @@ class AdvancedProfilerConfig(nshtrainer._config.base.Config):
     line_count_restriction: float = ...
     """The lines to show: their share up to 1, or else their number."""
 
+class AsyncCheckpointIOPlugin(nshtrainer._config.base.Config):
+    """Writes checkpoints while training goes on, as happens by default."""
+    name: typing.Literal["async_checkpoint"] = ...
+    checkpoint_io: nshtrainer.trainer.plugin.io.TorchCheckpointIOPlugin | None = ...
+    """The writer that it runs, which is also the default."""
+
+class BestCheckpointCallbackConfig(nshtrainer._config.base.Config):
+    """Keeps the checkpoints with the best value of a metric."""
+    name: typing.Literal["best_checkpoint"] = ...
+    dirpath: pathlib.Path | None = ...
+    """The base folder, in place of `checkpoint` in the run's folder."""
+    filename: str | None = ...
+    """A pattern over `epoch`, `step` and metrics, such as `{val/loss:.2f}`."""
+    save_weights_only: bool = ...
+    """Leave out what only resuming needs."""
+    save_symlink: bool = ...
+    """Keep a link to the top checkpoint in the base folder."""
+    topk: int | typing.Literal["all"] = ...
+    """How many to keep."""
+    metric: nshtrainer.metrics.MetricConfig | None = ...
+    """What to rank by; by default the primary metric."""
+    throw_on_no_metric: bool = ...
+    """With neither, fail rather than keep none."""
+
 class CPUAcceleratorConfig(nshtrainer._config.base.Config):
     """The CPU."""
     name: typing.Literal["cpu"] = ...
@@ -247,6 +273,13 @@ class CheckpointMetadata(nshtrainer._config.base.Config):
     """Where the run took place."""
     hparams: typing.Any = ...
     """The trainer's and the model's configs."""
+
+class CheckpointSavingConfig(nshtrainer._config.base.Config):
+    """The checkpoints that a run keeps."""
+    enabled: bool = ...
+    """Whether these callbacks are built."""
+    checkpoint_callbacks: builtins.list[nshtrainer.callbacks.base.CallbackConfigBase] = ...
+    """The callbacks that save them."""
 
 class CosineAnnealingLRConfig(nshtrainer._config.base.Config):
     """Lowers the rate along a cosine, which climbs back after the duration."""
@@ -620,6 +653,22 @@ class HalfPrecisionPluginConfig(nshtrainer._config.base.Config):
     precision: typing.Literal["bf16-true", "16-true"]
     """The type."""
 
+class LastCheckpointCallbackConfig(nshtrainer._config.base.Config):
+    """Keeps the newest checkpoints: after each validation and epoch, at the end, and on a signal."""
+    name: typing.Literal["last_checkpoint"] = ...
+    dirpath: pathlib.Path | None = ...
+    """The base folder, in place of `checkpoint` in the run's folder."""
+    filename: str | None = ...
+    """A pattern over `epoch`, `step` and metrics, such as `{val/loss:.2f}`."""
+    save_weights_only: bool = ...
+    """Leave out what only resuming needs."""
+    save_symlink: bool = ...
+    """Keep a link to the top checkpoint in the base folder."""
+    topk: int | typing.Literal["all"] = ...
+    """How many to keep."""
+    save_on_time_interval: datetime.timedelta | None = ...
+    """Also save this often."""
+
 class LeakyReLUNonlinearityConfig(nshtrainer._config.base.Config):
     """`x` where positive, and `negative_slope * x` elsewhere."""
     name: typing.Literal["leaky_relu"] = ...
@@ -765,6 +814,14 @@ class NormLoggingCallbackConfig(nshtrainer._config.base.Config):
     """The same for all parameters that have a gradient."""
     log_param_norm_per_param: bool | str | float = ...
     """The same for each of those by itself."""
+
+class OnExceptionCheckpointCallbackConfig(nshtrainer._config.base.Config):
+    """Saves a checkpoint when an entry point fails or is interrupted."""
+    name: typing.Literal["on_exception_checkpoint"] = ...
+    dirpath: pathlib.Path | None = ...
+    """The base folder, in place of `checkpoint` in the run's folder."""
+    filename: str | None = ...
+    """The file's name, before the time."""
 
 class OneCycleLRConfig(nshtrainer._config.base.Config):
     """Climbs to the optimizer's rate and then falls far below it."""
@@ -1033,6 +1090,10 @@ class ThroughputMonitorConfig(nshtrainer._config.base.Config):
     prefix: str = ...
     """Put before each metric's name."""
 
+class TorchCheckpointIOPlugin(nshtrainer._config.base.Config):
+    """Writes checkpoints on the training thread, with no copy of the state."""
+    name: typing.Literal["torch_checkpoint"] = ...
+
 class TrainerConfig(nshtrainer._config.base.Config):
     """Everything about a run but its model and data."""
     id: str | None = ...
@@ -1059,6 +1120,8 @@ class TrainerConfig(nshtrainer._config.base.Config):
     """The metric that says which model is best."""
     ckpt_path: pathlib.Path | None = ...
     """What the first entry point loads: a path, `last`, `best` or `none`."""
+    checkpoint_saving: nshtrainer.callbacks.checkpoint.standard.CheckpointSavingConfig = ...
+    """The checkpoints that the run keeps."""
     loggers: builtins.list[nshtrainer.loggers.base.LoggerConfigBase] | None = ...
     """The loggers; if unset, CSV and TensorBoard."""
     actsave_logger: nshtrainer.loggers.base.LoggerConfigBase | None = ...
@@ -1159,6 +1222,10 @@ class TrainerConfig(nshtrainer._config.base.Config):
     """Use the shortcuts that change results by rounding alone."""
     handle_signals: bool = ...
     """On SIGINT or SIGTERM, finish the update and save."""
+    enable_checkpointing: bool | None = ...
+    """If false, no callback saves checkpoints."""
+    save_checkpoint_metadata: bool = ...
+    """Always on: pruning relies on it."""
     enable_progress_bar: bool | None = ...
     """Show progress; by default on."""
     enable_model_summary: bool | None = ...

@@ -6,6 +6,25 @@ from nshtrainer.callbacks.base import CallbackConfig as CallbackConfig
 from nshtrainer.callbacks.base import CallbackConfigBase as CallbackConfigBase
 from nshtrainer.callbacks.base import callback_registry as callback_registry
 from nshtrainer.callbacks.callback import Callback as Callback
+from nshtrainer.callbacks.checkpoint import (
+    BaseCheckpointCallbackConfig as BaseCheckpointCallbackConfig,
+)
+from nshtrainer.callbacks.checkpoint import BestCheckpointCallback as BestCheckpointCallback
+from nshtrainer.callbacks.checkpoint import (
+    BestCheckpointCallbackConfig as BestCheckpointCallbackConfig,
+)
+from nshtrainer.callbacks.checkpoint import CheckpointBase as CheckpointBase
+from nshtrainer.callbacks.checkpoint import LastCheckpointCallback as LastCheckpointCallback
+from nshtrainer.callbacks.checkpoint import (
+    LastCheckpointCallbackConfig as LastCheckpointCallbackConfig,
+)
+from nshtrainer.callbacks.checkpoint import ModelCheckpoint as ModelCheckpoint
+from nshtrainer.callbacks.checkpoint import (
+    OnExceptionCheckpointCallback as OnExceptionCheckpointCallback,
+)
+from nshtrainer.callbacks.checkpoint import (
+    OnExceptionCheckpointCallbackConfig as OnExceptionCheckpointCallbackConfig,
+)
 from nshtrainer.callbacks.debug_flag import DebugFlagCallback as DebugFlagCallback
 from nshtrainer.callbacks.debug_flag import DebugFlagCallbackConfig as DebugFlagCallbackConfig
 from nshtrainer.callbacks.directory_setup import DirectorySetupCallback as DirectorySetupCallback

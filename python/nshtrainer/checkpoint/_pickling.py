@@ -2,6 +2,7 @@
 
 import errno
 import os
+from argparse import Namespace
 from collections.abc import Callable
 from pathlib import Path
 from types import SimpleNamespace
@@ -12,6 +13,9 @@ import torch
 from nshtrainer import _native
 
 AnyPath = str | os.PathLike[str]
+
+# Building these runs no code but their own, which only stores the arguments.
+_COMMON_HYPERPARAMETERS: list[Any] = [Namespace, type(Path())]
 
 
 def existing(path: AnyPath) -> Path:
@@ -32,4 +36,5 @@ def read(path: AnyPath, map_location: Any, weights_only: bool | None) -> Any:
     if state is not None and map_location in (None, "cpu"):
         return state
     del state
-    return torch.load(path, map_location or "cpu", weights_only=weights_only is not False)
+    with torch.serialization.safe_globals(_COMMON_HYPERPARAMETERS):
+        return torch.load(path, map_location or "cpu", weights_only=weights_only is not False)

@@ -35,6 +35,9 @@ class CheckpointIO(ABC):
 class TorchCheckpointIO(CheckpointIO):
     """Writes `torch.save` files atomically, on the training thread."""
 
+    weights_only: bool | None = None
+    """What `load_checkpoint` assumes; False lets a file that you trust run code as it loads."""
+
     def save_checkpoint(
         self, checkpoint: dict[str, Any], path: AnyPath, storage_options: Any = None
     ) -> None:
@@ -45,7 +48,7 @@ class TorchCheckpointIO(CheckpointIO):
     def load_checkpoint(
         self, path: AnyPath, map_location: Any = None, weights_only: bool | None = None
     ) -> Any:
-        return read(path, map_location, weights_only)
+        return read(path, map_location, self.weights_only if weights_only is None else weights_only)
 
     def remove_checkpoint(self, path: AnyPath) -> None:
         _native.checkpoint.remove(path, False)

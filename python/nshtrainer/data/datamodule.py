@@ -16,6 +16,7 @@ class LightningDataModule(HyperparametersMixin, DataHooks):
     """A run's data, kept apart from its model."""
 
     trainer: Trainer | None = None
+    _key_prefix = "datamodule_"
 
     def state_dict(self) -> dict[str, Any]:
         """What a checkpoint should hold."""

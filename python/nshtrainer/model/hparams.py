@@ -8,12 +8,23 @@ from collections.abc import Mapping, Sequence
 from types import FrameType
 from typing import Any
 
+import torch
+from typing_extensions import Self
+
+from nshtrainer.checkpoint.restoring import (
+    CheckpointSource,
+    construct,
+    open_checkpoint,
+    restore_datamodule,
+    restore_module,
+)
 from nshtrainer.utilities.parsing import AttributeDict
 
 
 class HyperparametersMixin:
     """Gives a module or data module `save_hyperparameters` and `hparams`."""
 
+    _key_prefix = ""
     _log_hyperparams = False
     _hparams_name: str | None = None
     _hparams_initial: Any
@@ -44,6 +55,33 @@ class HyperparametersMixin:
         self._hparams_initial = AttributeDict(
             {key: _snapshot(value) for key, value in self.hparams.items()}
         )
+
+    @classmethod
+    def load_from_checkpoint(
+        cls,
+        checkpoint_path: CheckpointSource,
+        map_location: Any = None,
+        strict: bool | None = None,
+        weights_only: bool | None = None,
+        **overrides: Any,
+    ) -> Self:
+        """Builds the object from a checkpoint's hyperparameters and these, and restores it."""
+        checkpoint = open_checkpoint(checkpoint_path, map_location, weights_only)
+        built = cls._construct(checkpoint, overrides)
+        built._restore(checkpoint, strict, map_location)
+        return built
+
+    @classmethod
+    def _construct(cls, checkpoint: dict[str, Any], overrides: dict[str, Any]) -> Self:
+        return construct(cls, checkpoint, cls._key_prefix, overrides)
+
+    def _restore(self, checkpoint: dict[str, Any], strict: bool | None, map_location: Any) -> None:
+        if not isinstance(self, torch.nn.Module):
+            restore_datamodule(self, checkpoint)
+            return
+        restore_module(self, checkpoint, strict)
+        if isinstance(map_location, str | torch.device):
+            self.to(map_location)
 
     @property
     def hparams(self) -> Any:

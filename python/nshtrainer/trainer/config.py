@@ -10,6 +10,7 @@ from typing_extensions import Self
 from nshtrainer import _native
 from nshtrainer._config import MISSING, AllowMissing, Config, fields, to_tree
 from nshtrainer._environment import EnvironmentConfig
+from nshtrainer.callbacks.checkpoint import CheckpointSavingConfig as CheckpointSavingConfig
 from nshtrainer.loggers import LoggerConfigBase, logger_registry
 from nshtrainer.profiler import profiler_registry
 from nshtrainer.trainer.foreign import foreign_config

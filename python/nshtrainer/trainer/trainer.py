@@ -8,19 +8,21 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from nshtrainer import _native
-from nshtrainer._adapters.callbacks import callback_hooks
+from nshtrainer._adapters.callbacks import CHECKPOINT, callback_hooks, role_of
 from nshtrainer._adapters.loaders import LoaderAdapter, adapt_loaders
 from nshtrainer._adapters.model import datamodule_hooks, model_hooks
 from nshtrainer._adapters.optimizers import check_schedulers, parse_optimizers
 from nshtrainer._config import MISSING, to_public_tree
+from nshtrainer._environment import capture_environment
+from nshtrainer.callbacks.checkpoint import BestCheckpointCallbackConfig
 from nshtrainer.model.mixins.callback import as_callbacks, registered_callbacks
 from nshtrainer.model.module import LightningModule
 from nshtrainer.model.optimizer import LightningOptimizer, unwrap_optimizer
 from nshtrainer.profiler import PassThroughProfiler
+from nshtrainer.trainer.checkpointing import CheckpointingTrainer, take_checkpoint_io
 from nshtrainer.trainer.config import TrainerConfig
-from nshtrainer.trainer.keywords import apply_keywords, keyword_signature
+from nshtrainer.trainer.keywords import LiveObjects, apply_keywords, keyword_signature
 from nshtrainer.trainer.prediction import DistributedPredictionMixin
-from nshtrainer.trainer.view import TrainerView
 from nshtrainer.utilities.exceptions import MisconfigurationException
 from nshtrainer.utilities.types import LRSchedulerConfig
 
@@ -34,7 +36,7 @@ _LOADER_ATTRIBUTES = {
 }
 
 
-class Trainer(DistributedPredictionMixin, TrainerView):
+class Trainer(DistributedPredictionMixin, CheckpointingTrainer):
     """Trains and evaluates modules.
 
     It takes a `TrainerConfig` or a mapping for one, Lightning's keywords, or both. Keywords set
@@ -53,12 +55,12 @@ class Trainer(DistributedPredictionMixin, TrainerView):
         self.hparams = _private_copy(self.hparams_cls(), config)
         live = apply_keywords(self.hparams, keywords)
         if config is None:
-            _follow_lightning(self.hparams, has_own_loggers=bool(live.logger))
+            _follow_lightning(self.hparams, live)
         if self.hparams.id is MISSING:
             self.hparams.id = self.hparams.generate_id()
         tree = self.hparams._engine_tree()
-        super().__init__(_native.Trainer(tree, live.callbacks, live.logger, live.plugins))
-        self.callbacks: list[Any]
+        self._io = take_checkpoint_io(tree, live.plugins, self.hparams)
+        super().__init__(_native.Trainer(tree, live.callbacks, live.logger, live.plugins, self._io))
         self.loggers: list[Any]
         self.callbacks, self.loggers = self._native.take_components()
         self.profiler: Any = live.profiler or self._native.take_profiler() or PassThroughProfiler()
@@ -69,11 +71,6 @@ class Trainer(DistributedPredictionMixin, TrainerView):
         self._backward_arguments: list[Any] = []
         self._running = False
 
-    @classmethod
-    def hparams_cls(cls) -> type[TrainerConfig]:
-        """The class of the config."""
-        return TrainerConfig
-
     def fit(
         self,
         model: Any,
@@ -81,10 +78,17 @@ class Trainer(DistributedPredictionMixin, TrainerView):
         val_dataloaders: Any = None,
         datamodule: Any = None,
         ckpt_path: CheckpointPath = None,
+        weights_only: bool | None = None,
     ) -> None:
         """Trains the model."""
         self._run(
-            "fit", model, train_dataloaders, datamodule, ckpt_path, validation=val_dataloaders
+            "fit",
+            model,
+            train_dataloaders,
+            datamodule,
+            ckpt_path,
+            weights_only,
+            validation=val_dataloaders,
         )
 
     def validate(
@@ -94,9 +98,12 @@ class Trainer(DistributedPredictionMixin, TrainerView):
         ckpt_path: CheckpointPath = None,
         verbose: bool = True,
         datamodule: Any = None,
+        weights_only: bool | None = None,
     ) -> list[dict[str, float]]:
         """Validates the model, and returns each loader's metrics."""
-        return self._run("validate", model, dataloaders, datamodule, ckpt_path, verbose=verbose)
+        return self._run(
+            "validate", model, dataloaders, datamodule, ckpt_path, weights_only, verbose=verbose
+        )
 
     def test(
         self,
@@ -105,9 +112,12 @@ class Trainer(DistributedPredictionMixin, TrainerView):
         ckpt_path: CheckpointPath = None,
         verbose: bool = True,
         datamodule: Any = None,
+        weights_only: bool | None = None,
     ) -> list[dict[str, float]]:
         """Tests the model, and returns each loader's metrics."""
-        return self._run("test", model, dataloaders, datamodule, ckpt_path, verbose=verbose)
+        return self._run(
+            "test", model, dataloaders, datamodule, ckpt_path, weights_only, verbose=verbose
+        )
 
     def predict(
         self,
@@ -116,10 +126,13 @@ class Trainer(DistributedPredictionMixin, TrainerView):
         datamodule: Any = None,
         return_predictions: bool | None = None,
         ckpt_path: CheckpointPath = None,
+        weights_only: bool | None = None,
     ) -> list[Any] | None:
         """Returns the prediction of each batch; with several loaders, a list of those for each."""
         keep = return_predictions is not False
-        results = self._run("predict", model, dataloaders, datamodule, ckpt_path, keep=keep)
+        results = self._run(
+            "predict", model, dataloaders, datamodule, ckpt_path, weights_only, keep=keep
+        )
         if not keep:
             return None
         return results[0] if len(results) == 1 else results
@@ -192,6 +205,7 @@ class Trainer(DistributedPredictionMixin, TrainerView):
         loaders: Any,
         datamodule: Any,
         ckpt_path: CheckpointPath,
+        weights_only: bool | None,
         *,
         validation: Any = None,
         verbose: bool = False,
@@ -206,6 +220,21 @@ class Trainer(DistributedPredictionMixin, TrainerView):
         if datamodule is not None and (loaders is not None or validation is not None):
             raise MisconfigurationException(f"pass {entry} loaders or a datamodule, not both")
         self._attach(model, datamodule, keep_datamodule=loaders is None)
+        if (
+            model is None
+            and ckpt_path is None
+            and self.checkpoint_callback
+            and not self.fast_dev_run
+        ):
+            ckpt_path = "best"
+        self._io.weights_only = weights_only
+        if not self.hparams.barebones:
+            self.hparams.environment = capture_environment(
+                self._native.folder,
+                config=self.hparams,
+                model=self._module,
+                datamodule=self.datamodule,
+            )
         options = {
             "ckpt_path": None if ckpt_path is None else os.fspath(ckpt_path),
             "verbose": verbose,
@@ -220,6 +249,8 @@ class Trainer(DistributedPredictionMixin, TrainerView):
         except BaseException:
             self._status = "interrupted"
             raise
+        finally:
+            self._io.teardown()
         self._status = "finished"
         return results
 
@@ -247,6 +278,9 @@ class Trainer(DistributedPredictionMixin, TrainerView):
     @contextlib.contextmanager
     def _lent(self) -> Iterator[None]:
         """Lends the engine the module, callbacks, loggers and optimizers."""
+        if self._running:
+            yield
+            return
         module, datamodule = self.lightning_module, self.datamodule
         for callback in self.callbacks:
             callback.log, callback.log_dict = module.log, module.log_dict
@@ -312,12 +346,21 @@ def _private_copy(cls: type[TrainerConfig], config: Any) -> TrainerConfig:
     raise ValueError(f"expected a TrainerConfig or a mapping, got {type(config).__name__}")
 
 
-def _follow_lightning(config: TrainerConfig, *, has_own_loggers: bool) -> None:
+def _follow_lightning(config: TrainerConfig, live: LiveObjects) -> None:
     """Gives keywords the effects that a script with no config expects of them."""
     for extra in ("lr_monitor", "log_epoch", "reduce_lr_on_plateau_sanity_checking"):
         if extra not in config.model_fields_set:
             setattr(config, extra, None)
-    if has_own_loggers and config.loggers is None:
+    saving = config.checkpoint_saving
+    if any(role_of(c) == CHECKPOINT for c in live.callbacks):
+        saving.enabled = False
+    elif config.primary_metric is None:
+        saving.checkpoint_callbacks = [
+            c
+            for c in saving.checkpoint_callbacks
+            if not isinstance(c, BestCheckpointCallbackConfig)
+        ]
+    if live.logger and config.loggers is None:
         config.loggers = []
     if config.default_root_dir is not None and config.directory.project_root is None:
         config.directory.project_root = config.default_root_dir

@@ -6,13 +6,21 @@ import builtins
 import copy
 import warnings
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 import pydantic
 import torch
+from typing_extensions import Self
 
 from nshtrainer._config import from_public_tree
+from nshtrainer.checkpoint.restoring import (
+    CheckpointSource,
+    DictUpdate,
+    open_checkpoint,
+    stored_config,
+)
+from nshtrainer.model.hparams import HyperparametersMixin
 from nshtrainer.model.mixins.callback import CallbackRegistrarModuleMixin
 
 if TYPE_CHECKING:
@@ -21,10 +29,11 @@ if TYPE_CHECKING:
 H = TypeVar("H")
 
 
-class Configured(CallbackRegistrarModuleMixin, ABC, Generic[H]):
+class Configured(HyperparametersMixin, CallbackRegistrarModuleMixin, ABC, Generic[H]):
     """Is built from one hyperparameter object: a pydantic model or a dataclass."""
 
     _trainer: Trainer | None
+    _hparams_initial: H
     _log_hyperparams = True
     _hparams_name: str | None = "hparams"
 
@@ -37,6 +46,57 @@ class Configured(CallbackRegistrarModuleMixin, ABC, Generic[H]):
     @abstractmethod
     def hparams_cls(cls) -> type[H]:
         """The class of the hyperparameters."""
+
+    @classmethod
+    def hparams_from_checkpoint(
+        cls,
+        checkpoint: CheckpointSource,
+        /,
+        strict: bool | None = None,
+        *,
+        update_hparams: Callable[[H], H] | None = None,
+        update_hparams_dict: DictUpdate = None,
+    ) -> H:
+        """The hyperparameters in a checkpoint, updated as a dict and then as an object."""
+        key = f"{cls._key_prefix}hyper_parameters"
+        return stored_config(
+            cls.hparams_cls(),
+            open_checkpoint(checkpoint),
+            key,
+            strict,
+            update_hparams,
+            update_hparams_dict,
+        )
+
+    @classmethod
+    def from_checkpoint(
+        cls,
+        checkpoint: CheckpointSource,
+        /,
+        strict: bool | None = None,
+        map_location: Any = None,
+        *,
+        update_hparams: Callable[[H], H] | None = None,
+        update_hparams_dict: DictUpdate = None,
+    ) -> Self:
+        """Builds the object from a checkpoint's hyperparameters, and restores its state."""
+        loaded = open_checkpoint(checkpoint, map_location)
+        built = cls(
+            cls.hparams_from_checkpoint(
+                loaded,
+                strict,
+                update_hparams=update_hparams,
+                update_hparams_dict=update_hparams_dict,
+            )
+        )
+        built._restore(loaded, strict, map_location)
+        return built
+
+    @classmethod
+    def _construct(cls, checkpoint: dict[str, Any], overrides: dict[str, Any]) -> Self:
+        return cls(
+            cls.hparams_from_checkpoint(checkpoint, update_hparams_dict=lambda d: d | overrides)
+        )
 
     @property
     def hparams(self) -> H:

@@ -1,0 +1,131 @@
+"""The bases of callbacks that keep the top few checkpoints."""
+
+from __future__ import annotations
+
+import weakref
+from abc import ABC, abstractmethod
+from collections.abc import Iterable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Generic, Literal, TypeVar
+
+import torch
+
+from nshtrainer import _native
+from nshtrainer.callbacks.base import CallbackConfigBase
+from nshtrainer.callbacks.native import NativeCallback
+from nshtrainer.checkpoint.metadata import CheckpointMetadata
+
+if TYPE_CHECKING:
+    from nshtrainer.trainer import Trainer, TrainerConfig
+
+
+class TopCheckpoints(NativeCallback):
+    """Tells which files a callback keeps. Each is complete once its path is returned."""
+
+    @property
+    def monitor(self) -> str | None:
+        """The metric that it ranks by, if any."""
+        return getattr(self._native, "monitor", None)
+
+    @property
+    def dirpath(self) -> str | None:
+        """The folder of the files."""
+        return self._native.folder or None
+
+    @dirpath.setter
+    def dirpath(self, folder: str | Path) -> None:
+        self._native.folder = folder
+
+    @property
+    def best_model_path(self) -> str:
+        """The top checkpoint, or empty text if there is none."""
+        return str(next(iter(self._native.kept()), ""))
+
+    @property
+    def best_k_models(self) -> dict[str, torch.Tensor]:
+        """The monitored value of each checkpoint kept, best first."""
+        kept = self._native.kept().items()
+        return {path: torch.tensor(m[self.monitor]) for path, m in kept if self.monitor in m}
+
+    @property
+    def best_model_score(self) -> torch.Tensor | None:
+        """The monitored value of the top checkpoint."""
+        return next(iter(self.best_k_models.values()), None)
+
+    def save_checkpoints(self, trainer: Trainer) -> None:
+        """Saves the run if it ranks among the top, and prunes the one that it displaces."""
+        self._native.save_checkpoints(trainer._native)
+
+
+class BaseCheckpointCallbackConfig(CallbackConfigBase):
+    """The base of configs for a kind of checkpoint that is written in Python."""
+
+    dirpath: Path | None = None
+    """The base folder, in place of `checkpoint` in the run's folder."""
+    filename: str | None = None
+    """A pattern over `epoch`, `step` and metrics, such as `{val/loss:.2f}`."""
+    save_weights_only: bool = False
+    """Leave out what only resuming needs."""
+    save_symlink: bool = True
+    """Keep a link to the top checkpoint in the base folder."""
+    topk: int | Literal["all"] = 1
+    """How many to keep."""
+
+    @abstractmethod
+    def create_checkpoint(self, trainer_config: TrainerConfig, dirpath: Path) -> Any:
+        """Builds the callback, or gives None."""
+
+    def create_callbacks(self, trainer_config: TrainerConfig) -> Iterable[Any]:
+        run_id = str(trainer_config.id)
+        root = self.dirpath or trainer_config.directory.resolve_subdirectory(run_id, "checkpoint")
+        callback = self.create_checkpoint(trainer_config, root)
+        return [] if callback is None else [callback]
+
+
+_C = TypeVar("_C", bound=BaseCheckpointCallbackConfig)
+
+
+class CheckpointBase(TopCheckpoints, ABC, Generic[_C]):
+    """A user's own kind of checkpoint. Call `save_checkpoints` from a hook."""
+
+    def __init__(self, config: _C, dirpath: str | Path) -> None:
+        self.config = config
+        root, name = Path(dirpath).absolute(), self.name()
+        # C++ must not keep this object alive, since the collector cannot see that.
+        owner = weakref.proxy(self)
+        native = _native.CheckpointBase(
+            root / name,
+            config.filename or self.default_filename(),
+            root / f"{name}.ckpt" if config.save_symlink else None,
+            config.save_weights_only,
+            None if config.topk == "all" else config.topk,
+            lambda a, b: owner._outranks(a, b),
+        )
+        super().__init__(native)
+
+    @abstractmethod
+    def name(self) -> str:
+        """The name of the folder and the link."""
+
+    @abstractmethod
+    def default_filename(self) -> str:
+        """The pattern for file names, unless the config gives one."""
+
+    @abstractmethod
+    def topk_sort_key(self, metadata: CheckpointMetadata) -> Any:
+        """What checkpoints are sorted by; the first is best."""
+
+    @abstractmethod
+    def topk_sort_reverse(self) -> bool:
+        """Whether the largest key comes first."""
+
+    def _outranks(self, *trees: dict[str, Any]) -> bool:
+        # A checkpoint that is not yet written has no file.
+        unsaved = dict.fromkeys(
+            ("checkpoint_path", "checkpoint_filename", "checkpoint_checksum"), "-"
+        )
+        a, b = (
+            self.topk_sort_key(CheckpointMetadata.model_validate(unsaved | {"name": ""} | t))
+            for t in trees
+        )
+        return bool(a > b if self.topk_sort_reverse() else a < b)

@@ -1,0 +1,65 @@
+"""Lightning's checkpoint callback."""
+
+import os
+from datetime import timedelta
+from typing import Any, Literal
+
+from nshtrainer import _native
+from nshtrainer.callbacks.checkpoint.base import TopCheckpoints
+
+
+class ModelCheckpoint(TopCheckpoints):
+    """Keeps the top checkpoints by a metric, or the newest, with Lightning's arguments."""
+
+    def __init__(
+        self,
+        dirpath: str | os.PathLike[str] | None = None,
+        filename: str | None = None,
+        monitor: str | None = None,
+        verbose: bool = False,
+        save_last: bool | Literal["link"] | None = None,
+        save_top_k: int = 1,
+        save_on_exception: bool = False,
+        save_weights_only: bool = False,
+        mode: Literal["min", "max"] = "min",
+        auto_insert_metric_name: bool = True,
+        every_n_train_steps: int | None = None,
+        train_time_interval: timedelta | None = None,
+        every_n_epochs: int | None = None,
+        save_on_train_epoch_end: bool | None = None,
+        enable_version_counter: bool = True,
+    ) -> None:
+        self.filename, self.mode, self._monitor = filename, mode, monitor
+        self.save_last, self.save_top_k = save_last, save_top_k
+        arguments = {
+            "dirpath": None if dirpath is None else os.path.expanduser(dirpath),
+            "filename": filename,
+            "monitor": monitor,
+            "verbose": verbose,
+            "save_last": bool(save_last),  # A state that is saved twice is always hard-linked.
+            "save_top_k": save_top_k,
+            "save_on_exception": save_on_exception,
+            "save_weights_only": save_weights_only,
+            "mode": mode,
+            "auto_insert_metric_name": auto_insert_metric_name,
+            "every_n_train_steps": every_n_train_steps,
+            "train_time_interval": train_time_interval and train_time_interval.total_seconds(),
+            "every_n_epochs": every_n_epochs,
+            "save_on_train_epoch_end": save_on_train_epoch_end,
+            "enable_version_counter": enable_version_counter,
+        }
+        super().__init__(_native.ModelCheckpoint(arguments))
+
+    @property
+    def monitor(self) -> str | None:
+        return self._monitor
+
+    @property
+    def last_model_path(self) -> str:
+        """The path of `last.ckpt`, or empty text until it is saved."""
+        return str(self._native.last_path() or "")
+
+    def setup(self, trainer: Any, pl_module: Any, stage: str) -> None:
+        if self.dirpath is None:
+            self.dirpath = os.path.join(trainer.log_dir, "checkpoints")
+        super().setup(trainer, pl_module, stage)

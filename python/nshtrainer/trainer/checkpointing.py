@@ -1,0 +1,126 @@
+"""The trainer's methods for checkpoints."""
+
+import contextlib
+import os
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from typing import Any
+
+from typing_extensions import Self
+
+from nshtrainer._adapters.callbacks import CHECKPOINT, role_of
+from nshtrainer.checkpoint.io import AsyncCheckpointIO
+from nshtrainer.checkpoint.restoring import (
+    CheckpointSource,
+    DictUpdate,
+    open_checkpoint,
+    stored_config,
+)
+from nshtrainer.trainer.config import TrainerConfig
+from nshtrainer.trainer.plugin.io import AsyncCheckpointIOPlugin, TorchCheckpointIOPlugin
+from nshtrainer.trainer.view import TrainerView
+from nshtrainer.utilities.exceptions import MisconfigurationException
+
+ConfigUpdate = Callable[[TrainerConfig], TrainerConfig] | None
+
+
+class CheckpointingTrainer(TrainerView, ABC):
+    """Saves checkpoints, and builds trainers from them."""
+
+    callbacks: list[Any]
+    _module: Any
+
+    @classmethod
+    def hparams_cls(cls) -> type[TrainerConfig]:
+        """The class of the config."""
+        return TrainerConfig
+
+    @classmethod
+    def hparams_from_checkpoint(
+        cls,
+        checkpoint: CheckpointSource,
+        /,
+        strict: bool | None = None,
+        *,
+        update_hparams: ConfigUpdate = None,
+        update_hparams_dict: DictUpdate = None,
+    ) -> TrainerConfig:
+        """The trainer's config in a checkpoint, updated as a dict and then as a config."""
+        loaded, key = open_checkpoint(checkpoint), "trainer_hyper_parameters"
+        return stored_config(
+            cls.hparams_cls(), loaded, key, strict, update_hparams, update_hparams_dict
+        )
+
+    @classmethod
+    def from_checkpoint(
+        cls,
+        checkpoint: CheckpointSource,
+        strict: bool | None = None,
+        *,
+        update_hparams: ConfigUpdate = None,
+        update_hparams_dict: DictUpdate = None,
+    ) -> Self:
+        """A trainer with a checkpoint's config, so with its id and folder. It loads no state."""
+        return cls(
+            cls.hparams_from_checkpoint(
+                checkpoint,
+                strict,
+                update_hparams=update_hparams,
+                update_hparams_dict=update_hparams_dict,
+            )
+        )
+
+    def save_checkpoint(
+        self,
+        filepath: str | os.PathLike[str],
+        weights_only: bool | None = None,
+        storage_options: Any = None,
+    ) -> None:
+        """Writes a checkpoint and its metadata, and returns once they are complete."""
+        if self._module is None:
+            raise AttributeError("there is no model to save; pass one to an entry point first")
+        if storage_options is not None:
+            raise MisconfigurationException(
+                "give storage options to your CheckpointIO plugin itself"
+            )
+        with self._lent():
+            self._native.save_checkpoint(filepath, bool(weights_only))
+
+    def remove_checkpoint(self, filepath: str | os.PathLike[str], *, metadata: bool = True) -> None:
+        """Removes a checkpoint through the IO plugin and, if asked, its metadata."""
+        self._native.remove_checkpoint(filepath, metadata)
+
+    @property
+    def ckpt_path(self) -> str | None:
+        """The checkpoint that the latest entry point loaded."""
+        path = self._native.ckpt_path
+        return None if path is None else str(path)
+
+    @property
+    def checkpoint_callbacks(self) -> list[Any]:
+        """The callbacks that keep top checkpoints."""
+        return [callback for callback in self.callbacks if role_of(callback) == CHECKPOINT]
+
+    @property
+    def checkpoint_callback(self) -> Any:
+        """The first of them, or None."""
+        return next(iter(self.checkpoint_callbacks), None)
+
+    @abstractmethod
+    def _lent(self) -> contextlib.AbstractContextManager[None]: ...
+
+
+def take_checkpoint_io(tree: dict[str, Any], live: list[Any], config: TrainerConfig) -> Any:
+    """Takes the IO plugin out of those given, since Python's can load more types than C++'s."""
+    found = [plugin for plugin in live if hasattr(plugin, "save_checkpoint")]
+    live[:] = [plugin for plugin in live if plugin not in found]
+    others = []
+    for plugin, entry in zip(config.plugins or (), tree["plugins"] or (), strict=True):
+        if type(plugin) in (TorchCheckpointIOPlugin, AsyncCheckpointIOPlugin):
+            found.append(plugin.create_plugin(config))
+        else:
+            others.append(entry)
+    tree["plugins"] = others
+    if len(found) > 1:
+        raise MisconfigurationException("there are two checkpoint IO plugins; keep one")
+    return found[0] if found else AsyncCheckpointIO()

@@ -1,0 +1,122 @@
+#include "nshtrainer/callbacks/checkpoint/base.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "nshtrainer/checkpoint/file_name.hpp"
+#include "nshtrainer/core/run.hpp"
+#include "nshtrainer/support/messages.hpp"
+#include "nshtrainer/support/text.hpp"
+
+namespace nt {
+
+Ranking by_metric(MetricConfig metric) {
+  return [metric = std::move(metric)](const CheckpointMetadata& a, const CheckpointMetadata& b) {
+    const auto score = [&](const CheckpointMetadata& m) {
+      return m.metric(metric.monitor).value_or(NAN);
+    };
+    return !metric.is_better(score(b), score(a));
+  };
+}
+
+CheckpointBase::CheckpointBase(CheckpointOptions options) : options_(std::move(options)) {}
+
+bool CheckpointBase::may_save(Run& run) {
+  return run.entry() == Entry::fit && !run.sanity_checking() && !run.settings().fast_dev_run &&
+         run.checkpoints().ready();
+}
+
+// By then the schedulers and early stopping have seen the results too.
+bool CheckpointBase::ends_epoch(const Run& run) {
+  return run.is_last_batch() || run.progress().cut_short;
+}
+
+void CheckpointBase::find_earlier(Run& run) {
+  kept_.clear();
+  std::vector<SavedCheckpoint> found = list_checkpoints(options_.folder);
+  std::ranges::stable_sort(found, {},
+                           [](const auto& saved) { return saved.metadata->checkpoint_timestamp; });
+  for (SavedCheckpoint& saved : found) {
+    if (saved.metadata->run_id == run.settings().id) insert(std::move(saved));
+  }
+}
+
+size_t CheckpointBase::rank_of(const CheckpointMetadata& candidate) const {
+  if (!options_.ranking) return 0;
+  const auto holds_place = [&](const SavedCheckpoint& saved) {
+    return !options_.ranking(candidate, *saved.metadata);
+  };
+  return std::ranges::partition_point(kept_, holds_place) - kept_.begin();
+}
+
+size_t CheckpointBase::insert(SavedCheckpoint checkpoint) {
+  checkpoint.metadata->environment = {};
+  checkpoint.metadata->hparams = {};
+  const size_t rank = rank_of(*checkpoint.metadata);
+  kept_.insert(kept_.begin() + static_cast<ptrdiff_t>(rank), std::move(checkpoint));
+  return rank;
+}
+
+// A name is reused only where its file is about to be pruned anyway.
+std::filesystem::path CheckpointBase::path_for(const CheckpointMetadata& candidate) const {
+  Dict values = candidate.metrics;
+  values.update({{"epoch", candidate.epoch},
+                 {"step", candidate.global_step},
+                 {"train_duration", format_duration_for_name(Clock::now() - built_)}});
+  const std::string stem = format_file_name(options_.filename, values, options_.label_values);
+  for (int64_t version = 0;; ++version) {
+    auto path = options_.folder / concat(stem, version > 0 ? concat("-v", version) : "", ".ckpt");
+    const auto own = std::ranges::find(kept_, path, &SavedCheckpoint::path);
+    const bool displaced = options_.topk && own - kept_.begin() + 1 >= *options_.topk;
+    const bool free = own == kept_.end() ? !std::filesystem::exists(path) : displaced;
+    if (free || !options_.version_names) return path;
+  }
+}
+
+void CheckpointBase::save_checkpoints(Run& run) {
+  if (!may_save(run)) return;
+  const CheckpointMetadata candidate = run.checkpoints().describe();
+  if (options_.topk && std::cmp_greater_equal(rank_of(candidate), *options_.topk)) return;
+  if (!kept_.empty() && run.checkpoints().diverged()) {
+    if (!std::exchange(warned_of_divergence_, true)) {
+      warn(concat("the weights are not finite at step ", candidate.global_step, ", so ",
+                  kept_.front().path.string(), " is kept in their place"));
+    }
+    return;
+  }
+  Destination destination{path_for(candidate)};
+  std::erase_if(kept_,
+                [&](const SavedCheckpoint& saved) { return saved.path == destination.path; });
+  insert({destination.path, candidate});
+  while (options_.topk && std::ssize(kept_) > *options_.topk) {
+    destination.prune.push_back(kept_.back().path);
+    kept_.pop_back();
+  }
+  if (options_.link) destination.link = {*options_.link, kept_.front().path};
+  request(run, std::move(destination));
+}
+
+void CheckpointBase::request(Run& run, Destination destination) {
+  writer_ = run.checkpoints().weak_from_this();
+  run.checkpoints().request(std::move(destination), options_.weights_only);
+}
+
+const std::vector<SavedCheckpoint>& CheckpointBase::kept() {
+  if (const auto writer = writer_.lock()) writer->wait();
+  return kept_;
+}
+
+std::vector<std::filesystem::path> CheckpointBase::checkpoints_named(Run&,
+                                                                     std::string_view keyword) {
+  const bool wanted = keyword == "any" || keyword == (options_.ranking ? "best" : "last");
+  if (!wanted || (options_.weights_only && keyword == "any")) return {};
+  std::vector<std::filesystem::path> paths;
+  for (const SavedCheckpoint& saved : kept()) paths.push_back(saved.path);
+  // In a folder that the user named, the link may lead to a run with another id.
+  if (paths.empty() && options_.link && std::filesystem::exists(*options_.link)) {
+    paths.push_back(*options_.link);
+  }
+  return paths;
+}
+
+}  // namespace nt

@@ -1,0 +1,196 @@
+#include "nshtrainer/callbacks/checkpoint/model_checkpoint.hpp"
+
+#include <cmath>
+
+#include "nshtrainer/core/run.hpp"
+#include "nshtrainer/support/messages.hpp"
+#include "nshtrainer/support/text.hpp"
+
+namespace nt {
+namespace {
+
+CheckpointOptions base_options(const ModelCheckpointOptions& given) {
+  return {.folder = given.dirpath ? std::filesystem::absolute(*given.dirpath) : "",
+          .filename = given.filename.value_or("{epoch}-{step}"),
+          .weights_only = given.save_weights_only,
+          .topk = given.save_top_k < 0 ? std::nullopt : std::optional(given.save_top_k),
+          .ranking = given.monitor ? by_metric({*given.monitor, given.mode}) : Ranking(),
+          .label_values = given.auto_insert_metric_name,
+          .version_names = given.enable_version_counter};
+}
+
+// Lightning saves scores as tensors.
+double saved_score(const Value& score) {
+  if (const auto* tensor = score.get_if<at::Tensor>()) return tensor->item<double>();
+  return score.is_number() ? score.as_double() : NAN;
+}
+
+}  // namespace
+
+ModelCheckpoint::ModelCheckpoint(const ModelCheckpointOptions& options)
+    : CheckpointBase(base_options(options)),
+      arguments_(validated(options)),
+      every_n_epochs_(options.every_n_epochs.value_or(!options.every_n_train_steps &&
+                                                      !options.train_time_interval)) {}
+
+void ModelCheckpoint::setup(Run& run, Entry entry) {
+  if (options_.folder.empty()) options_.folder = run.settings().folder / "checkpoint";
+  timed_save_ = Clock::now();
+  CheckpointBase::setup(run, entry);
+}
+
+void ModelCheckpoint::on_train_batch_end(Run& run, const StepOutput&, const Batch&,
+                                         const BatchPosition&) {
+  const int64_t steps = arguments_.every_n_train_steps.value_or(0);
+  const auto& time = arguments_.train_time_interval;
+  const bool due = (steps > 0 && run.global_step() % steps == 0) ||
+                   (time && Clock::now() - timed_save_ >= *time);
+  if (!due || run.global_step() == top_saved_at_) return;
+  timed_save_ = Clock::now();
+  save_top(run);
+  save_last(run);
+}
+
+bool ModelCheckpoint::epoch_is_due(const Run& run) const {
+  return every_n_epochs_ > 0 && (run.current_epoch() + 1) % every_n_epochs_ == 0;
+}
+
+void ModelCheckpoint::on_validation_end(Run& run) {
+  if (!may_save(run) || arguments_.save_on_train_epoch_end == true) return;
+  awaits_epoch_end_ = ends_epoch(run);
+  if (awaits_epoch_end_) return;
+  if (epoch_is_due(run)) save_top(run);
+  save_last(run);
+}
+
+void ModelCheckpoint::on_train_epoch_end(Run& run) {
+  const bool by_epoch =
+      arguments_.save_on_train_epoch_end.value_or(run.batch_counts(Stage::validate).empty());
+  if ((std::exchange(awaits_epoch_end_, false) || by_epoch) && epoch_is_due(run)) save_top(run);
+  save_last(run);
+}
+
+// The steps after the final interval would otherwise be lost.
+void ModelCheckpoint::on_train_end(Run& run) {
+  if (!arguments_.monitor && (every_n_epochs_ > 0 || arguments_.every_n_train_steps > 0 ||
+                              arguments_.train_time_interval)) {
+    save_top(run);
+  }
+  if (last_saved_at_ != run.global_step()) save_last(run);
+}
+
+void ModelCheckpoint::on_exception(Run& run, const std::exception_ptr&) {
+  if (arguments_.save_on_exception && !arguments_.monitor) save_top(run);
+  if (arguments_.save_on_exception || run.progress().phase != Phase::in_batch) save_last(run);
+}
+
+void ModelCheckpoint::save_top(Run& run) {
+  if (!may_save(run) || arguments_.save_top_k == 0 || run.global_step() == top_saved_at_) return;
+  top_saved_at_ = run.global_step();
+  if (const auto& monitor = arguments_.monitor) {
+    // Saving by step can come before the first validation has logged it.
+    const bool early = every_n_epochs_ == 0 && run.progress().epochs == 0;
+    if (early && !run.metrics().callback_metrics().contains(*monitor)) return;
+    run.metrics().require(*monitor, "ModelCheckpoint");
+  }
+  save_checkpoints(run);
+  if (arguments_.verbose && !kept_.empty()) {
+    inform(concat("step ", run.global_step(), ": the top checkpoint is ",
+                  kept_.front().path.string()));
+  }
+}
+
+void ModelCheckpoint::save_last(Run& run) {
+  if (!arguments_.save_last || !may_save(run)) return;
+  const auto path = options_.folder / "last.ckpt";
+  if ((last_saved_at_ >= 0 || std::filesystem::exists(path)) && run.checkpoints().diverged())
+    return;
+  last_saved_at_ = run.global_step();
+  request(run, {path});
+}
+
+std::optional<std::filesystem::path> ModelCheckpoint::last_path() {
+  kept();
+  return last_saved_at_ < 0 ? std::nullopt : std::optional(options_.folder / "last.ckpt");
+}
+
+std::vector<std::filesystem::path> ModelCheckpoint::checkpoints_named(Run& run,
+                                                                      std::string_view keyword) {
+  const auto last = options_.folder / "last.ckpt";
+  if (keyword == "last" && arguments_.save_last && std::filesystem::exists(last)) return {last};
+  return CheckpointBase::checkpoints_named(
+      run, keyword == "best" && !arguments_.monitor ? "last" : keyword);
+}
+
+// Lightning's own key, so that each reads the other's state.
+std::string ModelCheckpoint::state_key() const {
+  const auto& time = arguments_.train_time_interval;
+  return concat("ModelCheckpoint{'monitor': ",
+                arguments_.monitor ? concat('\'', *arguments_.monitor, '\'') : "None",
+                ", 'mode': '", name_of(arguments_.mode),
+                "', 'every_n_train_steps': ", arguments_.every_n_train_steps.value_or(0),
+                ", 'every_n_epochs': ", every_n_epochs_,
+                ", 'train_time_interval': ", time ? format_duration(*time) : "None", '}');
+}
+
+Value ModelCheckpoint::state_dict() const {
+  Dict scores;
+  for (const SavedCheckpoint& saved : kept_) {
+    scores[saved.path.string()] = to_value(saved.metadata->metric(arguments_.monitor.value_or("")));
+  }
+  const auto path_of = [&](size_t i) { return kept_.empty() ? "" : kept_[i].path.string(); };
+  return Dict{
+      {"monitor", to_value(arguments_.monitor)},
+      {"dirpath", options_.folder.string()},
+      {"best_model_path", path_of(0)},
+      {"best_model_score", kept_.empty() ? Value() : scores.at(path_of(0))},
+      {"kth_best_model_path", path_of(kept_.size() - 1)},
+      {"best_k_models", scores},
+      {"last_model_path", last_saved_at_ < 0 ? "" : (options_.folder / "last.ckpt").string()},
+      {"top_saved_at", top_saved_at_}};
+}
+
+// Files in another folder are another run's, and are left alone.
+void ModelCheckpoint::load_state_dict(const Value& state) {
+  if (const Value* step = state.find("top_saved_at")) top_saved_at_ = step->as_int();
+  if (state.at("dirpath") != options_.folder.string()) return;
+  Dict scores = state.at("best_k_models").as_dict();
+  if (scores.empty()) scores[state.at("best_model_path")] = {};
+  kept_.clear();
+  for (const auto& [name, score] : scores) {
+    const auto path = options_.folder / std::filesystem::path(name.as_string()).filename();
+    if (!std::filesystem::is_regular_file(path)) continue;
+    insert({path, CheckpointMetadata{
+                      .metrics = {{arguments_.monitor.value_or(""), saved_score(score)}}}});
+  }
+  if (!options_.ranking) std::ranges::reverse(kept_);
+}
+
+void ModelCheckpointOptions::describe(Fields<ModelCheckpointOptions>& f) {
+  using T = ModelCheckpointOptions;
+  f.add("dirpath", &T::dirpath, "The folder for the files.");
+  f.add("filename", &T::filename, "A pattern over `epoch`, `step` and the metrics.");
+  f.add("monitor", &T::monitor, "The metric to rank by; without one, the newest is best.");
+  f.add("verbose", &T::verbose, "Report each decision.");
+  f.add("save_last", &T::save_last, "Also keep the newest state as `last.ckpt`.");
+  f.add("save_top_k", &T::save_top_k, "How many to keep; -1 for all.").at_least(-1);
+  f.add("save_on_exception", &T::save_on_exception,
+        "Save when the fit fails, even within a batch.");
+  f.add("save_weights_only", &T::save_weights_only, "Leave out what only resuming needs.");
+  f.add("mode", &T::mode, "Whether lower or higher is better.");
+  f.add("auto_insert_metric_name", &T::auto_insert_metric_name, "Write values as `key=value`.");
+  f.add("every_n_train_steps", &T::every_n_train_steps, "Steps between saves.").at_least(0);
+  f.add("train_time_interval", &T::train_time_interval, "Time between saves.");
+  f.add("every_n_epochs", &T::every_n_epochs, "Epochs between saves.").at_least(0);
+  f.add("save_on_train_epoch_end", &T::save_on_train_epoch_end,
+        "Save after epochs, not validations.");
+  f.add("enable_version_counter", &T::enable_version_counter, "Number a name that is taken.");
+  f.rule([](const T& given) -> std::string {
+    const int triggers = (given.every_n_train_steps > 0) + (given.every_n_epochs > 0) +
+                         given.train_time_interval.has_value();
+    return triggers > 1 ? "set one of every_n_train_steps, every_n_epochs and train_time_interval"
+                        : "";
+  });
+}
+
+}  // namespace nt

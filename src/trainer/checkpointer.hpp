@@ -1,0 +1,47 @@
+#pragma once
+
+#include "nshtrainer/checkpoint/checkpoints.hpp"
+#include "nshtrainer/trainer/trainer.hpp"
+
+namespace nt {
+
+/// Saves and loads a trainer's checkpoints.
+class Trainer::Checkpointer final : public Checkpoints {
+ public:
+  Checkpointer(Trainer& trainer, std::shared_ptr<CheckpointIO> io)
+      : trainer_(trainer), store_(std::move(io)) {}
+
+  void request(Destination destination, bool weights_only) override;
+  void wait() override;
+  void settle() override;
+  CheckpointMetadata describe() const override;
+  bool ready() const override { return ready_; }
+  bool diverged() const override;
+
+  /// Says whether the run has a state worth saving.
+  void set_ready(bool ready);
+  /// Waits, and removes a checkpoint.
+  void remove(const std::filesystem::path& path, bool metadata);
+  /// Reads the checkpoint that a path or keyword stands for, or nothing if there is none to load.
+  std::optional<Dict> load(const std::string& source);
+
+  /// The fit loop's state when it last ended, for a checkpoint that is saved after it.
+  Value resting_loop;
+  /// The checkpoint that the latest entry point loaded.
+  std::optional<std::filesystem::path> loaded;
+
+ private:
+  void commit(std::vector<Destination> destinations, bool weights_only);
+  std::vector<std::filesystem::path> paths_named(std::string_view keyword);
+  Dict read(const std::filesystem::path& path);
+
+  Trainer& trainer_;
+  CheckpointStore store_;
+  std::array<std::vector<Destination>, 2> requests_;  // Whole, and weights only.
+  std::optional<std::filesystem::path> protected_;
+  bool ready_ = false;
+  bool started_finite_ = true;
+  bool settling_ = false;
+};
+
+}  // namespace nt
