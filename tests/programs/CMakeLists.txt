@@ -1,0 +1,5 @@
+# Whole programs that the Python tests start, stop and kill.
+add_executable(regression regression.cpp)
+nshtrainer_options(regression)
+target_compile_options(regression PRIVATE -O0)
+target_link_libraries(regression PRIVATE nshtrainer::nshtrainer)

@@ -1,0 +1,78 @@
+// A small run with dropout, shuffling and a scheduler. regression.py is its twin.
+
+#include <csignal>
+#include <iostream>
+
+#include "nshtrainer/nshtrainer.hpp"
+
+namespace {
+
+struct Hparams {
+  int64_t hidden = 8;
+  int64_t signal = 0;
+  int64_t signal_at_batch = -1;
+
+  static void describe(nt::Fields<Hparams>& f) {
+    f.add("hidden", &Hparams::hidden, "Width of the hidden layer.");
+    f.add("signal", &Hparams::signal, "The signal that the run sends itself.");
+    f.add("signal_at_batch", &Hparams::signal_at_batch,
+          "The batch, over all epochs, that sends it.");
+  }
+};
+
+class Regression : public nt::Module<Hparams, nt::Example> {
+ public:
+  explicit Regression(const Hparams& hparams)
+      : Module(hparams),
+        net_(register_module(
+            "net", nt::MLP({4, hparams.hidden, 1},
+                           {.nonlinearity = nt::TanhNonlinearityConfig{}, .dropout = 0.2}))) {}
+
+  nt::StepOutput training_step(const nt::Example& batch, int64_t) override {
+    if (run().progress().total_batches == hparams().signal_at_batch) {
+      std::raise(static_cast<int>(hparams().signal));
+    }
+    const at::Tensor loss = at::mse_loss(net_->forward(batch.data), batch.target);
+    log("loss", loss, {.on_epoch = true});
+    return loss;
+  }
+
+  void validation_step(const nt::Example& batch, int64_t) override {
+    log("val/loss", at::mse_loss(net_->forward(batch.data), batch.target));
+  }
+
+  nt::Optimizers configure_optimizers() override {
+    const auto optimizer = nt::OptimizerConfig(nt::AdamWConfig{.lr = 0.01}).create(parameters());
+    const nt::LRSchedulerConfig scheduler = nt::LinearWarmupCosineDecayLRSchedulerConfig{
+        .warmup_duration = nt::StepsConfig{3}, .max_duration = nt::StepsConfig{40}};
+    return {optimizer, {scheduler.create(optimizer, run())}};
+  }
+
+ private:
+  nt::MLP net_;
+};
+
+struct Experiment {
+  Hparams model;
+  nt::TrainerConfig trainer;
+
+  static void describe(nt::Fields<Experiment>& f) {
+    f.add("model", &Experiment::model, "The model.");
+    f.add("trainer", &Experiment::trainer, "The run.");
+  }
+};
+
+}  // namespace
+
+int main(int argc, char** argv) try {
+  const auto config = nt::parse_command_line<Experiment>(argc, argv).value();
+  const at::Tensor x = at::arange(112, at::kFloat).sin().view({28, 4});
+  const at::Tensor y = x.sum(1, /*keepdim=*/true);
+  nt::Trainer trainer(config.trainer);
+  Regression model(config.model);
+  trainer.fit(model, nt::TensorLoader(x, y, {.batch_size = 4, .shuffle = true}),
+              nt::TensorLoader(x, y, {.batch_size = 16}));
+} catch (const std::exception& error) {
+  std::cerr << error.what() << '\n';
+  return 1;
+}

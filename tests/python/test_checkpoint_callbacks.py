@@ -1,0 +1,217 @@
+import json
+from argparse import Namespace
+from datetime import timedelta
+from pathlib import Path
+from typing import Literal
+
+import pytest
+import torch
+
+import nshtrainer as nt
+from models import NO_FILES, QUIET, Model, callback, loader, with_hooks
+from nshtrainer import configs
+from nshtrainer.callbacks import CheckpointBase, ModelCheckpoint
+from nshtrainer.checkpoint import CheckpointMetadata, TorchCheckpointIO
+
+FOLDER = Path("nshtrainer_logs/run/checkpoint")
+
+
+def scored(*scores):
+    def on_validation_epoch_end(self):
+        self.log("score", scores[self.current_epoch])
+
+    return with_hooks(on_validation_epoch_end=on_validation_epoch_end)
+
+
+def fit(model, **fields):
+    metric = nt.MetricConfig(monitor="score", mode="min")
+    live = {"callbacks": fields.pop("live", []), "plugins": fields.pop("plugins", [])}
+    config = nt.TrainerConfig(
+        **{"id": "run", "max_epochs": 3, "primary_metric": metric, **QUIET, **fields}
+    )
+    trainer = nt.Trainer(config, **live)
+    trainer.fit(model, loader(), loader())
+    return trainer
+
+
+def test_best_is_judged_after_the_modules_hook_and_reproduces_its_score():
+    trainer = fit(scored(3, 1, 2))
+    assert Path(trainer.checkpoint_callback.best_model_path).name == "epoch1-step10-score1.0.ckpt"
+    assert trainer.checkpoint_callback.best_model_score == 1
+    saved = CheckpointMetadata.from_ckpt_path(FOLDER / "best_score.ckpt")
+    assert trainer.test(dataloaders=loader())[0]["test/loss"] == saved.metrics["val/loss"]
+    assert trainer.global_step == 15
+
+
+def test_the_files_have_the_documented_keys():
+    fit(scored(1, 1, 1), name=["a", "b"])
+    metadata = json.loads((FOLDER / "last.metadata.json").read_text())
+    assert (metadata["name"], metadata["epoch"], metadata["global_step"]) == ("a b", 2, 15)
+    assert metadata["environment"]["model"]["name"] == "Custom"
+    keys = "epoch global_step state_dict loops callbacks optimizer_states lr_schedulers"
+    assert set(keys.split()) <= torch.load(FOLDER / "last.ckpt").keys()
+
+
+def test_last_holds_what_the_final_hooks_did_to_the_weights():
+    model = with_hooks(on_fit_end=lambda self: torch.nn.init.ones_(self.net[0].bias))
+    nt.Trainer(id="run", max_steps=7, **QUIET).fit(model, loader())
+    torch.testing.assert_close(torch.load(FOLDER / "last.ckpt")["state_dict"], model.state_dict())
+
+
+@pytest.mark.parametrize(
+    "off", [{"enable_checkpointing": False}, {"checkpoint_saving": {"enabled": False}}]
+)
+def test_either_setting_turns_saving_off(off):
+    fit(scored(1, 1, 1), **off)
+    assert not list(Path().rglob("*.ckpt"))
+
+
+@pytest.mark.parametrize(
+    "plugins", [[], [configs.TorchCheckpointIOPlugin()], [configs.AsyncCheckpointIOPlugin()]]
+)
+def test_a_callback_is_told_of_each_file_once_it_is_complete(plugins):
+    steps = []
+
+    def on_checkpoint_saved(self, path, metadata, trainer, module):
+        assert nt.checkpoint.verify_checkpoint(path) and metadata.exists()
+        steps.append((path.parent.name, torch.load(path)["global_step"]))
+
+    fit(scored(1, 2, 3), live=[callback(on_checkpoint_saved=on_checkpoint_saved)], plugins=plugins)
+    assert steps == [("best_score", 5), ("last", 5), ("last", 10), ("last", 15)]
+
+
+def test_a_users_io_plugin_saves_and_removes():
+    calls = []
+
+    class Recording(TorchCheckpointIO):
+        def remove_checkpoint(self, path):
+            calls.append(path.name[:6])
+            super().remove_checkpoint(path)
+
+        def teardown(self):
+            calls.append("teardown")
+
+    fit(scored(1, 2, 3), plugins=[Recording()])
+    assert calls == ["epoch0", "epoch1", "teardown"]
+
+
+def test_a_users_own_kind_of_checkpoint():
+    class Worst(CheckpointBase):
+        name = staticmethod(lambda: "worst")
+        default_filename = staticmethod(lambda: "{score:.0f}")
+        topk_sort_key = staticmethod(lambda metadata: metadata.metrics["score"])
+        topk_sort_reverse = staticmethod(lambda: True)
+
+        def on_validation_end(self, trainer, module):
+            self.save_checkpoints(trainer)
+
+    @configs.callback_registry.register
+    class WorstConfig(configs.BaseCheckpointCallbackConfig):
+        name: Literal["worst"] = "worst"
+
+        def create_checkpoint(self, trainer_config, dirpath):
+            return Worst(self, dirpath)
+
+    fit(scored(2, 1, 3), callbacks=[WorstConfig(topk=2)])
+    assert sorted(path.name for path in FOLDER.glob("worst/*.ckpt")) == ["2.ckpt", "3.ckpt"]
+    assert (FOLDER / "worst.ckpt").resolve().name == "3.ckpt"
+
+
+class Hparams(nt.Config):
+    width: int = 2
+    source: Path = Path("data")
+
+
+class Configured(nt.LightningModuleBase[Hparams]):
+    hparams_cls = classmethod(lambda cls: Hparams)
+
+    def __init__(self, hparams):
+        super().__init__(hparams)
+        self.layer = torch.nn.Linear(4, self.hparams.width)
+
+    def training_step(self, batch):
+        return self.layer(batch[0]).sum()
+
+    def configure_optimizers(self):
+        return torch.optim.SGD(self.parameters(), 0.1)
+
+
+class Data(nt.LightningDataModuleBase[nt.Config]):
+    hparams_cls = classmethod(lambda cls: nt.Config)
+    passes = 0
+
+    def train_dataloader(self):
+        self.passes += 1
+        return loader()
+
+    def state_dict(self):
+        return {"passes": self.passes}
+
+    def load_state_dict(self, state):
+        self.passes = state["passes"]
+
+
+def test_from_checkpoint_on_the_module_the_datamodule_and_the_trainer():
+    model = Configured(Hparams(width=3))
+    trainer = nt.Trainer(
+        nt.TrainerConfig(id="run", max_epochs=1, max_time=timedelta(days=2), **QUIET)
+    )
+    trainer.fit(model, Data({}))
+    path = FOLDER / "last.ckpt"
+    for loaded in (
+        Configured.from_checkpoint(path, strict=True),
+        Configured.load_from_checkpoint(path),
+    ):
+        assert loaded.hparams == model.hparams
+        torch.testing.assert_close(loaded.state_dict(), model.state_dict())
+    assert Data.from_checkpoint(path).passes == 1
+    assert nt.Trainer.from_checkpoint(path, strict=True).hparams == trainer.hparams
+    with pytest.raises(RuntimeError, match="size mismatch for layer.weight"):
+        Configured.from_checkpoint(path, update_hparams_dict=lambda saved: saved | {"width": 5})
+
+
+class Opaque:
+    pass
+
+
+class Saved(Model):
+    def __init__(self, extra, rate=0.1, secret=None, **more):
+        super().__init__()
+        self.save_hyperparameters(ignore="secret")
+
+
+def test_save_hyperparameters_round_trips():
+    extra = Namespace(folder=Path("x"))
+    nt.Trainer(id="run", max_epochs=1, **QUIET).fit(Saved(extra, secret=1, depth=2), loader())
+    loaded = Saved.load_from_checkpoint(FOLDER / "last.ckpt", rate=0.5)
+    assert loaded.hparams == {"extra": extra, "rate": 0.5, "depth": 2}
+
+
+def test_an_unsafe_hyperparameter_does_not_prevent_resuming():
+    for epochs in (1, 2):
+        model = Saved(Opaque())
+        nt.Trainer(id="run", max_epochs=epochs, **QUIET).fit(model, loader(), ckpt_path="last")
+    assert len(model.batches) == 5
+    loaded = Saved.load_from_checkpoint(FOLDER / "last.ckpt", weights_only=False)
+    assert isinstance(loaded.hparams.extra, Opaque)
+
+
+def test_model_checkpoint_needs_its_metric_and_keeps_its_files_over_a_restart():
+    with pytest.raises(ValueError, match='"absent", which has not been logged'):
+        nt.Trainer(max_epochs=1, callbacks=ModelCheckpoint(monitor="absent"), **QUIET).fit(
+            Model(), loader()
+        )
+    for epochs in (2, 4):
+        saver = ModelCheckpoint("kept", "{epoch}", "score", save_top_k=2, save_last=True)
+        trainer = nt.Trainer(max_epochs=epochs, callbacks=saver, **QUIET)
+        trainer.fit(scored(1, 4, 2, 3), loader(), loader(), ckpt_path="last")
+    assert sorted(p.name for p in Path("kept").glob("*.ckpt")) == [
+        "epoch=0.ckpt",
+        "epoch=2.ckpt",
+        "last.ckpt",
+    ]
+
+
+def test_saving_needs_a_model():
+    with pytest.raises(AttributeError, match="no model"):
+        nt.Trainer(**NO_FILES).save_checkpoint("x.ckpt")

@@ -1,0 +1,139 @@
+"""A run that is stopped and resumed equals an unbroken one, bit for bit."""
+
+import random
+from pathlib import Path
+
+import numpy
+import pytest
+import torch
+import torchmetrics
+from torch.utils.data import DataLoader, IterableDataset
+
+import nshtrainer as nt
+from models import QUIET, Model, callback, dataset, loader
+
+
+class Everything(Model):
+    """Uses each kind of state that a checkpoint must hold."""
+
+    def __init__(self):
+        super().__init__()
+        self.error = torchmetrics.MeanAbsoluteError()
+
+    def training_step(self, batch, batch_idx):
+        self.error(batch[0][:, :1], batch[1] * random.random())
+        self.log("error", self.error, on_step=False, on_epoch=True)
+        return super().training_step(batch, batch_idx) * numpy.random.uniform(0.5, 1)
+
+    def configure_optimizers(self):
+        optimizer = super().configure_optimizers()
+        schedulers = torch.optim.lr_scheduler
+        plateau = schedulers.ReduceLROnPlateau(optimizer, patience=0, threshold=0.9, factor=0.9)
+        return [optimizer], [
+            {"scheduler": schedulers.MultiStepLR(optimizer, [2, 5], 0.8), "interval": "step"},
+            {"scheduler": plateau, "monitor": "val/loss"},
+        ]
+
+
+class Stream(IterableDataset):
+    def __iter__(self):
+        return (dataset()[i] for i in range(20))
+
+
+class Cursor:
+    """A loader with no length that keeps its own position."""
+
+    def __init__(self):
+        self.position = 0
+
+    def __iter__(self):
+        while self.position < 20:
+            self.position += 4
+            yield dataset()[self.position - 4 : self.position]
+        self.position = 0
+
+    def state_dict(self):
+        return {"position": self.position}
+
+    def load_state_dict(self, state):
+        self.position = state["position"]
+
+
+LOADERS = {
+    "gathered": lambda: loader(shuffle=True),
+    "per sample": lambda: DataLoader(list(dataset()), 4, shuffle=True),
+    "own generator": lambda: loader(shuffle=True, generator=torch.Generator().manual_seed(1)),
+    "persistent workers": lambda: loader(shuffle=True, num_workers=1, persistent_workers=True),
+    "stream": lambda: DataLoader(Stream(), 4),
+    "stateful": Cursor,
+}
+
+
+def run(run_id, data="gathered", seed=0, ckpt_path=None, **options):
+    nt.seed_everything(seed, verbose=False)
+    model = Everything()
+    settings = {"max_epochs": 3, "accumulate_grad_batches": 2, "val_check_interval": 3, **options}
+    trainer = nt.Trainer(id=run_id, log_every_n_steps=1, **QUIET, **settings)
+    trainer.fit(model, LOADERS[data](), loader(8), ckpt_path=ckpt_path)
+    csv = Path(f"nshtrainer_logs/{run_id}/log/csv/{run_id}/metrics.csv").read_text()
+    return model.state_dict(), dict(trainer.callback_metrics), csv
+
+
+def assert_equal(resumed, unbroken):
+    torch.testing.assert_close(resumed[:2], unbroken[:2], rtol=0, atol=0)
+    assert resumed[2] == unbroken[2]
+
+
+@pytest.mark.parametrize("data", LOADERS)
+@pytest.mark.parametrize("steps", [1, 3, 5])
+def test_from_a_step_limit_with_each_kind_of_loader(data, steps):
+    run("broken", data, max_steps=steps)
+    assert_equal(run("broken", data, seed=7, ckpt_path="last"), run("whole", data))
+
+
+@pytest.mark.parametrize(
+    "hook",
+    [
+        "on_train_epoch_start",
+        "on_train_batch_end",
+        "on_validation_start",
+        "on_validation_batch_end",
+        "on_validation_epoch_end",
+        "on_validation_end",
+        "on_train_epoch_end",
+    ],
+)
+@pytest.mark.parametrize("call", [2, 3])
+def test_from_a_checkpoint_saved_in_any_hook(hook, call):
+    calls = []
+
+    def save(self, trainer, *args):
+        calls.extend([] if trainer.sanity_checking else [1])
+        if len(calls) == call:
+            trainer.save_checkpoint("saved.ckpt")
+
+    unbroken = run("run", callbacks=[callback(**{hook: save})])
+    assert_equal(run("run", seed=7, ckpt_path="saved.ckpt"), unbroken)
+
+
+def test_skipped_samples_are_never_read():
+    reads = []
+
+    class Counting(torch.utils.data.Dataset):
+        def __len__(self):
+            return 500
+
+        def __getitem__(self, index):
+            reads.append(index)
+            return torch.ones(4), torch.ones(1)
+
+    for steps in (490, 500):
+        trainer = nt.Trainer(id="run", max_steps=steps, **QUIET)
+        trainer.fit(Model(), DataLoader(Counting(), shuffle=True), ckpt_path="last")
+    assert sorted(reads) == list(range(500))
+
+
+def test_a_replayed_stream_says_so(caplog):
+    run("run", "stream", max_steps=1)
+    run("run", "stream", ckpt_path="last")
+    assert "replayed" in caplog.text
