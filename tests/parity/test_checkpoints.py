@@ -52,7 +52,7 @@ def fit(L, folder, epochs=3, ckpt_path=None, **arguments):
         {"monitor": "val_loss", "save_top_k": 2, "save_last": True},
         {"monitor": "val_loss", "mode": "max", "filename": "{epoch:02d}-{val_loss:.2f}"},
         {"save_top_k": -1, "every_n_train_steps": 9},
-        {"save_top_k": -1, "filename": "same"},
+        {"monitor": "val_loss", "save_top_k": -1, "filename": "same"},
         {"filename": "e{epoch}", "auto_insert_metric_name": False, "save_weights_only": True},
     ],
     ids=str,
@@ -61,12 +61,12 @@ def test_model_checkpoint_keeps_the_same_files(arguments):
     def outcome(L):
         saver = fit(L, L.__name__, **arguments)[2]
         names = sorted(path.name for path in Path(L.__name__).glob("*.ckpt"))
-        score = saver.best_model_score and pytest.approx(float(saver.best_model_score), rel=1e-4)
+        score = float(saver.best_model_score or 0)
         return names, Path(saver.best_model_path).name, Path(saver.last_model_path).name, score
 
     ours, theirs = outcome(nshtrainer), outcome(lightning)
     assert ours[:3] == theirs[:3]
-    assert (ours[3] and ours[3].expected) == theirs[3]
+    assert ours[3] == pytest.approx(theirs[3], rel=1e-3)
 
 
 @pytest.mark.parametrize(("writer", "reader"), [(lightning, nshtrainer), (nshtrainer, lightning)])

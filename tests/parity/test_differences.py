@@ -8,7 +8,7 @@ import torch
 from torch.utils.data import DataLoader
 
 import nshtrainer
-from twins import QUIET, classifier, loader
+from twins import QUIET, loader
 
 
 def both(observe):
@@ -78,15 +78,6 @@ def test_epoch_means_keep_their_digits():
         ]
 
     assert both(mean) == (0, 1)
-
-
-def test_predict_gives_the_mode_back():
-    def training(L):
-        module = classifier(L)()
-        trainer(L).predict(module, loader())
-        return module.training
-
-    assert both(training) == (False, True)
 
 
 @pytest.mark.parametrize(

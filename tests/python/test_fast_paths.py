@@ -186,7 +186,7 @@ LOADERS = {
     "own collate": lambda: loader(
         collate_fn=lambda rows: tuple(map(torch.stack, zip(*rows[::-1], strict=True)))
     ),
-    "no batching": lambda: loader(6, batch_size=None, shuffle=True),
+    "no batching": lambda: DataLoader(TensorDataset(torch.randn(3, 2, 4), torch.randn(3, 2, 1)), None, True),
     "dataset subclass": lambda: DataLoader(Shifted(*dataset().tensors), 4),
     "loader subclass": lambda: Reversed(dataset(), 4),
     "workers": lambda: loader(8, shuffle=True, num_workers=1),
