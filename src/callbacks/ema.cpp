@@ -140,7 +140,8 @@ void EMACallback::swap_in() {
 }
 
 void EMACallback::restore_weights() {
-  if (swaps_ > 0 && --swaps_ == 0) restore_fully();
+  --swaps_;
+  if (swaps_ <= 0) restore_fully();
 }
 
 void EMACallback::restore_fully() {

@@ -45,7 +45,7 @@ void EpochTimerCallback::load_state_dict(const Value& state) {
   }
 }
 
-std::shared_ptr<Callback> EpochTimerCallbackConfig::create(const RunSettings&) const {
+std::shared_ptr<Callback> EpochTimerCallbackConfig::create(const RunSettings&) {
   return std::make_shared<EpochTimerCallback>();
 }
 

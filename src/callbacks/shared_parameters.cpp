@@ -36,7 +36,7 @@ void SharedParametersCallback::on_before_optimizer_step(Run& run, Optimizer& opt
   warned_ = true;
 }
 
-std::shared_ptr<Callback> SharedParametersCallbackConfig::create(const RunSettings&) const {
+std::shared_ptr<Callback> SharedParametersCallbackConfig::create(const RunSettings&) {
   return std::make_shared<SharedParametersCallback>();
 }
 

@@ -75,6 +75,7 @@ def test_the_computed_epoch_follows_training_batches_in_every_loop():
     trainer = fit(OneWeight(), [1] * 4, log_epoch={"val": False, "metric_name": "x"}, **options)
     assert trainer.logger.values["x"] == [0.25, 0.75, 1, 1.25, 1.75, 2]
     assert trainer.test(dataloaders=numbers(1, 1, 1), verbose=False)[0]["x"] == 2
+    assert trainer.logger.values["x"][6:] == [2, 2]  # For the first batch, and for the epoch.
     trainer = fit(OneWeight(), [1] * 4, log_epoch={"train": False}, **options)
     assert trainer.logger.values["computed_epoch"] == [0.5, 0.5, 1, 1, 1.5, 1.5, 2, 2]
 

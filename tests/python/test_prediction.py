@@ -79,9 +79,9 @@ def test_the_writer_leaves_and_old_output_is_kept_apart(trainer, tmp_path):
     before = list(trainer.callbacks)
     trainer.distributed_predict(Doubler({}), loader(), dirpath="out")
     files = sorted(tmp_path.rglob("*.pt"))
-    trainer.predict(dataloaders=loader(20))
+    trainer.predict(Doubler({}), loader(20))
     with pytest.raises(ValueError, match="already holds predictions"):
-        trainer.distributed_predict(dataloaders=loader(20), dirpath="out")
+        trainer.distributed_predict(Doubler({}), loader(20), dirpath="out")
     assert trainer.callbacks == before and sorted(tmp_path.rglob("*.pt")) == files
 
 

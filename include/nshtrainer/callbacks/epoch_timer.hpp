@@ -53,7 +53,7 @@ class NT_API EpochTimerCallback : public Callback {
 /// Reports how long each epoch took.
 struct NT_API EpochTimerCallbackConfig {
   /// Builds the callback.
-  std::shared_ptr<Callback> create(const RunSettings& settings) const;
+  static std::shared_ptr<Callback> create(const RunSettings& settings);
   static void describe(Fields<EpochTimerCallbackConfig>& f);
 };
 

@@ -26,11 +26,12 @@ class NT_API LogEpochCallback : public Callback {
   void on_train_batch_start(Run& run, const Batch&, const BatchPosition&) override {
     if (config_.train) log_for_batch(run);
   }
-  void on_validation_batch_start(Run& run, const Batch&, const BatchPosition&) override {
-    if (config_.val) log_for_batch(run);
+  // It stands still in evaluation, where each value logged would cost every logger a row.
+  void on_validation_batch_start(Run& run, const Batch&, const BatchPosition& position) override {
+    if (config_.val && position.index == 0) log_for_batch(run);
   }
-  void on_test_batch_start(Run& run, const Batch&, const BatchPosition&) override {
-    if (config_.test) log_for_batch(run);
+  void on_test_batch_start(Run& run, const Batch&, const BatchPosition& position) override {
+    if (config_.test && position.index == 0) log_for_batch(run);
   }
   void on_train_epoch_end(Run& run) override {
     if (config_.train) log_for_epoch(run);

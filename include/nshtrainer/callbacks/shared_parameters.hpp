@@ -16,7 +16,7 @@ class NT_API SharedParametersCallback : public Callback {
 /// Divides the gradient of each of the model's `shared_parameters` by its factor.
 struct NT_API SharedParametersCallbackConfig {
   /// Builds the callback.
-  std::shared_ptr<Callback> create(const RunSettings& settings) const;
+  static std::shared_ptr<Callback> create(const RunSettings& settings);
   static void describe(Fields<SharedParametersCallbackConfig>& f);
 };
 
