@@ -37,6 +37,8 @@ target_link_libraries(nshtrainer
 target_compile_options(nshtrainer PRIVATE -fopenmp)
 target_link_options(nshtrainer PRIVATE LINKER:--exclude-libs,ALL)
 
+include(cmake/Install.cmake)
+
 if(NSHTRAINER_PYTHON)
   add_subdirectory(python/bindings)
 endif()

@@ -13,19 +13,23 @@ set_target_properties(nshtrainer_python PROPERTIES OUTPUT_NAME _native)
 
 # The package checks this before it loads the extension.
 set(build_info ${CMAKE_CURRENT_BINARY_DIR}/_build_info.py)
+set(cmake_dir ${package_dir})
 if(NOT SKBUILD)
   # A development build runs from the source tree.
   set(package ${PROJECT_SOURCE_DIR}/python/nshtrainer)
   set(build_info ${package}/_build_info.py)
+  file(RELATIVE_PATH cmake_dir ${package} ${package_files})
   set_target_properties(nshtrainer_python PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${package})
 endif()
-file(CONFIGURE OUTPUT ${build_info} CONTENT
-  "VERSION = \"${PROJECT_VERSION}\"\nTORCH_VERSION = \"${TORCH_VERSION}\"\n")
+file(CONFIGURE OUTPUT ${build_info} CONTENT [[
+VERSION = "${PROJECT_VERSION}"
+TORCH_VERSION = "${TORCH_VERSION}"
+CMAKE_DIR = "${cmake_dir}"
+]])
 
 if(SKBUILD)
   # Torch is imported first, so its libraries are already loaded.
   set_target_properties(nshtrainer_python PROPERTIES INSTALL_RPATH $ORIGIN/lib)
   install(TARGETS nshtrainer_python DESTINATION .)
-  install(TARGETS nshtrainer DESTINATION lib)
   install(FILES ${build_info} DESTINATION .)
 endif()

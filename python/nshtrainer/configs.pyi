@@ -56,6 +56,8 @@ from nshtrainer._environment import GitRepositoryConfig as GitRepositoryConfig
 from nshtrainer.trainer.config import GradientClippingConfig as GradientClippingConfig
 from nshtrainer.callbacks.gradient_skipping import GradientSkippingCallbackConfig as GradientSkippingCallbackConfig
 from nshtrainer.trainer.plugin.precision import HalfPrecisionPluginConfig as HalfPrecisionPluginConfig
+from nshtrainer.hub.callback import HuggingFaceHubAutoCreateConfig as HuggingFaceHubAutoCreateConfig
+from nshtrainer.hub.callback import HuggingFaceHubConfig as HuggingFaceHubConfig
 from nshtrainer.lr_scheduler.base import LRSchedulerConfig as LRSchedulerConfig
 from nshtrainer.lr_scheduler.base import LRSchedulerConfigBase as LRSchedulerConfigBase
 from nshtrainer.callbacks.checkpoint.standard import LastCheckpointCallbackConfig as LastCheckpointCallbackConfig
@@ -99,6 +101,7 @@ from nshtrainer.nn.nonlinearity import ReLUNonlinearityConfig as ReLUNonlinearit
 from nshtrainer.lr_scheduler.reduce_lr_on_plateau import ReduceLROnPlateauConfig as ReduceLROnPlateauConfig
 from nshtrainer.optimizer import RpropConfig as RpropConfig
 from nshtrainer.optimizer import SGDConfig as SGDConfig
+from nshtrainer.callbacks.base import ServiceCallbackConfig as ServiceCallbackConfig
 from nshtrainer.callbacks.shared_parameters import SharedParametersCallbackConfig as SharedParametersCallbackConfig
 from nshtrainer.nn.nonlinearity import SiLUNonlinearityConfig as SiLUNonlinearityConfig
 from nshtrainer.nn.nonlinearity import SigmoidNonlinearityConfig as SigmoidNonlinearityConfig
@@ -115,6 +118,9 @@ from nshtrainer.loggers.tensorboard import TensorboardLoggerConfig as Tensorboar
 from nshtrainer.callbacks.throughput import ThroughputMonitorConfig as ThroughputMonitorConfig
 from nshtrainer.trainer.plugin.io import TorchCheckpointIOPlugin as TorchCheckpointIOPlugin
 from nshtrainer.trainer.config import TrainerConfig as TrainerConfig
+from nshtrainer.loggers.wandb import WandbLoggerConfig as WandbLoggerConfig
+from nshtrainer.callbacks.wandb_upload_code import WandbUploadCodeCallbackConfig as WandbUploadCodeCallbackConfig
+from nshtrainer.callbacks.wandb_watch import WandbWatchCallbackConfig as WandbWatchCallbackConfig
 from nshtrainer.lr_scheduler.curves import WarmupStableDecayLRConfig as WarmupStableDecayLRConfig
 from nshtrainer.trainer.accelerator import accelerator_registry as accelerator_registry
 from nshtrainer.callbacks.base import callback_registry as callback_registry

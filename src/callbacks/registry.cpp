@@ -1,6 +1,8 @@
 #include "nshtrainer/callbacks/callbacks.hpp"
 #include "nshtrainer/callbacks/checkpoint/configs.hpp"
 #include "nshtrainer/callbacks/config.hpp"
+#include "nshtrainer/services/hub.hpp"
+#include "nshtrainer/services/wandb.hpp"
 
 namespace nt {
 
@@ -14,7 +16,8 @@ Registry& CallbackConfigBase::registry() {
         FiniteChecksCallbackConfig, GradientSkippingCallbackConfig, LearningRateMonitorConfig,
         LogEpochCallbackConfig, MetricValidationCallbackConfig, NormLoggingCallbackConfig,
         PrintTableMetricsCallbackConfig, RLPSanityChecksCallbackConfig,
-        SharedParametersCallbackConfig, ThroughputMonitorConfig>(built_in);
+        SharedParametersCallbackConfig, ThroughputMonitorConfig, HuggingFaceHubConfig,
+        WandbUploadCodeCallbackConfig, WandbWatchCallbackConfig>(built_in);
   });
   return registry;
 }

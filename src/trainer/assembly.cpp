@@ -49,6 +49,7 @@ std::vector<CallbackWithMetadata> configured_callbacks(const TrainerConfig& conf
   add_if_set(config.lr_monitor);
   add_if_set(config.log_epoch);
   add_if_set(config.log_norms);
+  add(build_callbacks(config.hf_hub, settings));
   add_if_set(config.shared_parameters);
   add_if_set(config.reduce_lr_on_plateau_sanity_checking);
   add_if_set(config.auto_set_debug_flag);

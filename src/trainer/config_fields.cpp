@@ -25,6 +25,7 @@ void describe_identity(Fields<TC>& f) {
 
 void describe_components(Fields<TC>& f) {
   f.add("checkpoint_saving", &TC::checkpoint_saving, "The checkpoints that the run keeps.");
+  f.add("hf_hub", &TC::hf_hub, "Uploads the run to the Hugging Face Hub, if enabled.");
   f.add("loggers", &TC::loggers, "The loggers; if unset, CSV and TensorBoard.");
   f.add("actsave_logger", &TC::actsave_logger, "An `actsave` logger to add to those.");
   f.add("lr_monitor", &TC::lr_monitor, "Logs the learning rates.");

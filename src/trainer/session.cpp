@@ -77,8 +77,10 @@ EntryResult Trainer::Session::run(const EntryOptions& options) {
     messages.write(Severity::error,
                    concat(name_of(entry), " failed: ", message_of(std::current_exception())));
     report_failure(std::current_exception());
+    if (record_) record_->close(std::current_exception());
     throw;
   }
+  if (record_) record_->close();
   SignalWatch::throw_if_signalled();
   return result;
 }
@@ -91,6 +93,7 @@ void Trainer::Session::set_up() {
         concat(name_of(entry), " needs the model to define ", step_name(stage_of(entry))));
   }
   if (!trainer.config_.barebones) trainer.config_.environment = trainer.describe_environment();
+  if (RunRecord::is_wanted(trainer.settings())) record_.emplace(engine.state, hyperparameters());
   engine.state.callbacks = merge_callbacks(engine.state.callbacks, model.configure_callbacks());
   if (data != nullptr) data->prepare_data();
   model.prepare_data();
@@ -115,14 +118,19 @@ std::optional<Dict> Trainer::Session::restore(const EntryOptions& options) {
   return checkpoint;
 }
 
-void Trainer::Session::log_hyperparameters() {
-  if (!trainer.config_.enable_autolog_hparams || engine.state.loggers.empty()) return;
+Dict Trainer::Session::hyperparameters() {
   Dict all = {{"trainer", trainer.recorded_config()}};
   const auto add = [&](const char* key, Value hyperparameters) {
     if (!hyperparameters.is_null()) all[key] = std::move(hyperparameters);
   };
   add("model", engine.model.hyperparameters());
   if (const DataModule* data = engine.datamodule()) add("datamodule", data->hyperparameters());
+  return all;
+}
+
+void Trainer::Session::log_hyperparameters() {
+  if (!trainer.config_.enable_autolog_hparams || engine.state.loggers.empty()) return;
+  const Dict all = hyperparameters();
   engine.with_loggers([&](Logger& logger) { logger.log_hyperparams(all); });
 }
 

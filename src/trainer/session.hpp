@@ -1,6 +1,7 @@
 #pragma once
 
 #include "trainer/fit_loop.hpp"
+#include "trainer/run_record.hpp"
 
 namespace nt {
 
@@ -23,12 +24,15 @@ struct Trainer::Session {
 
  private:
   void set_up();
+  Dict hyperparameters();
   void log_hyperparameters();
   std::optional<Dict> restore(const EntryOptions& options);
   void fit(std::optional<Dict> checkpoint);
   EntryResult run_evaluation(const EntryOptions& options);
   void tear_down();
   void report_failure(const std::exception_ptr& error);
+
+  std::optional<RunRecord> record_;
 };
 
 }  // namespace nt

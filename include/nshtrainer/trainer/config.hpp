@@ -22,6 +22,7 @@
 #include "nshtrainer/plugins/config.hpp"
 #include "nshtrainer/profilers/config.hpp"
 #include "nshtrainer/provenance/environment.hpp"
+#include "nshtrainer/services/hub.hpp"
 #include "nshtrainer/trainer/directory.hpp"
 
 namespace nt {
@@ -54,6 +55,7 @@ struct NT_API TrainerConfig {
   std::optional<std::filesystem::path> ckpt_path;
   CheckpointSavingConfig checkpoint_saving;
 
+  HuggingFaceHubConfig hf_hub;
   std::optional<std::vector<LoggerConfig>> loggers;
   std::optional<LoggerConfig> actsave_logger;
   std::optional<LearningRateMonitorConfig> lr_monitor = LearningRateMonitorConfig();

@@ -95,3 +95,11 @@ from nshtrainer.callbacks.throughput import ThroughputMonitor as ThroughputMonit
 from nshtrainer.callbacks.throughput import ThroughputMonitorConfig as ThroughputMonitorConfig
 from nshtrainer.callbacks.timer import EpochTimerCallback as EpochTimerCallback
 from nshtrainer.callbacks.timer import EpochTimerCallbackConfig as EpochTimerCallbackConfig
+from nshtrainer.callbacks.wandb_upload_code import (
+    WandbUploadCodeCallback as WandbUploadCodeCallback,
+)
+from nshtrainer.callbacks.wandb_upload_code import (
+    WandbUploadCodeCallbackConfig as WandbUploadCodeCallbackConfig,
+)
+from nshtrainer.callbacks.wandb_watch import WandbWatchCallback as WandbWatchCallback
+from nshtrainer.callbacks.wandb_watch import WandbWatchCallbackConfig as WandbWatchCallbackConfig

@@ -60,5 +60,15 @@ class NativeCallbackConfig(CallbackConfigBase):
         return bool(getattr(self, "enabled", True))
 
 
+class ServiceCallbackConfig(CallbackConfigBase):
+    """The base of configs whose callbacks use a service's Python client."""
+
+    def _needs_python(self) -> bool:
+        return True
+
+    def __bool__(self) -> bool:
+        return bool(getattr(self, "enabled", True))
+
+
 callback_registry = Registry(CallbackConfigBase, discriminator="name", kind="callback")
 CallbackConfig: TypeAlias = Annotated[CallbackConfigBase, callback_registry]

@@ -10,3 +10,5 @@ from nshtrainer.loggers.csv import CSVLoggerConfig as CSVLoggerConfig
 from nshtrainer.loggers.logger import Logger as Logger
 from nshtrainer.loggers.tensorboard import TensorBoardLogger as TensorBoardLogger
 from nshtrainer.loggers.tensorboard import TensorboardLoggerConfig as TensorboardLoggerConfig
+from nshtrainer.loggers.wandb import WandbLogger as WandbLogger
+from nshtrainer.loggers.wandb import WandbLoggerConfig as WandbLoggerConfig

@@ -11,9 +11,10 @@ from nshtrainer import _native
 from nshtrainer._config import MISSING, AllowMissing, Config, fields, to_tree
 from nshtrainer._environment import EnvironmentConfig
 from nshtrainer.callbacks.checkpoint import CheckpointSavingConfig as CheckpointSavingConfig
+from nshtrainer.hub import HuggingFaceHubConfig  # noqa: F401
 from nshtrainer.loggers import LoggerConfigBase, logger_registry
 from nshtrainer.profiler import profiler_registry
-from nshtrainer.trainer.foreign import foreign_config
+from nshtrainer.trainer.foreign import foreign_config, service_callbacks
 from nshtrainer.trainer.keywords import plain_keywords
 
 
@@ -200,6 +201,8 @@ class TrainerConfig(fields.TrainerConfig, Config):
     def _engine_tree(self) -> dict[str, Any]:
         """The tree that the engine reads, without the live objects among Lightning's keywords."""
         tree = to_tree(self, lambda config: foreign_config(config, self))
+        tree["callbacks"][:0] = service_callbacks(self)
+        del tree["hf_hub"]
         for field in ("lightning_kwargs", "additional_lightning_kwargs"):
             tree[field] = plain_keywords(tree[field])
         if isinstance(self.profiler, str):  # Left as a name, it would get the engine's own.

@@ -35,6 +35,19 @@ _KINDS: list[tuple[type, str, Callable[[Any, TrainerConfig], Any]]] = [
 def foreign_config(config: Any, trainer_config: TrainerConfig) -> Any:
     """What stands for the config in the engine's tree."""
     kind, build = next((kind, build) for base, kind, build in _KINDS if isinstance(config, base))
+    return _foreign(kind, build, config, trainer_config)
+
+
+def service_callbacks(trainer_config: TrainerConfig) -> list[Any]:
+    """More items for the engine's `callbacks`: loggers that bring their own, and the Hub."""
+    configs = [*(trainer_config.loggers or []), trainer_config.hf_hub]
+    enabled = (config for config in configs if isinstance(config, CallbackConfigBase) and config)
+    return [_foreign("callback", _callbacks, config, trainer_config) for config in enabled]
+
+
+def _foreign(
+    kind: str, build: Callable[[Any, TrainerConfig], Any], config: Any, trainer_config: Any
+) -> Any:
     # The trainer's config may hold live callbacks, which C++ must not keep alive.
     owner: Any = weakref.ref(trainer_config)
     parts = {"kind": kind, "dump": to_public_tree(config), "build": lambda: build(config, owner())}

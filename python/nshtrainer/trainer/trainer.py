@@ -14,6 +14,7 @@ from nshtrainer._adapters.model import datamodule_hooks, model_hooks
 from nshtrainer._adapters.optimizers import check_schedulers, parse_optimizers
 from nshtrainer._config import MISSING, to_public_tree
 from nshtrainer._environment import capture_environment
+from nshtrainer.callbacks import Callback
 from nshtrainer.callbacks.checkpoint import BestCheckpointCallbackConfig
 from nshtrainer.model.mixins.callback import as_callbacks, registered_callbacks
 from nshtrainer.model.module import LightningModule
@@ -284,6 +285,7 @@ class Trainer(DistributedPredictionMixin, CheckpointingTrainer):
         module, datamodule = self.lightning_module, self.datamodule
         for callback in self.callbacks:
             callback.log, callback.log_dict = module.log, module.log_dict
+        listeners = [item for item in self.loggers if isinstance(item, Callback)] + self.callbacks
         self._running = True
         try:
             self._native.lend(
@@ -293,7 +295,7 @@ class Trainer(DistributedPredictionMixin, CheckpointingTrainer):
                     "datamodule": None
                     if datamodule is None
                     else datamodule_hooks(datamodule, self),
-                    "callbacks": [(c, callback_hooks(c, self, module)) for c in self.callbacks],
+                    "callbacks": [(c, callback_hooks(c, self, module)) for c in listeners],
                     "loggers": self.loggers,
                     "module": module,
                     "profiler": None
