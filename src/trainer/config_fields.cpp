@@ -116,6 +116,7 @@ void describe_hardware(Fields<TC>& f) {
       .one_of({"auto", "all"})
       .at_least(-1);
   f.add("num_nodes", &TC::num_nodes, "The number of machines.").at_least(1);
+  f.add("auto_determine_num_nodes", &TC::auto_determine_num_nodes, "Take that from the SLURM job.");
   f.add("use_distributed_sampler", &TC::use_distributed_sampler,
         "Split each loader among the devices; by default on.");
   f.add("sync_batchnorm", &TC::sync_batchnorm, "Take batch norm's statistics over all devices.");

@@ -29,7 +29,9 @@ void require_single_process(const TrainerConfig& config) {
   if (config.strategy.value_or("auto") != "auto" && config.strategy != "single_device") {
     refuse_several_devices(concat("strategy is ", in_quotes(*config.strategy)));
   }
-  for (const char* variable : {"WORLD_SIZE", "SLURM_STEP_NUM_TASKS", "OMPI_COMM_WORLD_SIZE"}) {
+  std::vector variables = {"WORLD_SIZE", "SLURM_STEP_NUM_TASKS", "OMPI_COMM_WORLD_SIZE"};
+  if (config.auto_determine_num_nodes) variables.push_back("SLURM_STEP_NUM_NODES");
+  for (const char* variable : variables) {
     const char* size = std::getenv(variable);
     if (size != nullptr && std::strtol(size, nullptr, 10) > 1) {
       refuse_several_devices(concat(variable, " is ", size));

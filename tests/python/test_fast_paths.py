@@ -186,7 +186,9 @@ LOADERS = {
     "own collate": lambda: loader(
         collate_fn=lambda rows: tuple(map(torch.stack, zip(*rows[::-1], strict=True)))
     ),
-    "no batching": lambda: DataLoader(TensorDataset(torch.randn(3, 2, 4), torch.randn(3, 2, 1)), None, True),
+    "no batching": lambda: DataLoader(
+        TensorDataset(torch.randn(3, 2, 4), torch.randn(3, 2, 1)), None, True
+    ),
     "dataset subclass": lambda: DataLoader(Shifted(*dataset().tensors), 4),
     "loader subclass": lambda: Reversed(dataset(), 4),
     "workers": lambda: loader(8, shuffle=True, num_workers=1),
@@ -196,3 +198,19 @@ LOADERS = {
 @pytest.mark.parametrize("name", LOADERS)
 def test_loaders_give_the_batches_of_the_plain_loop(name):
     both_ways(Model, LOADERS[name])
+
+
+def test_routed_kernels_keep_torchs_results_errors_and_threads(capfd):
+    a, b, threads = torch.randn(3, 4), torch.randn(4, 2), torch.get_num_threads()
+
+    def training_step(self, batch):
+        torch.testing.assert_close(
+            torch.mm(a, b), torch.einsum("ij,jk->ik", a.double(), b.double()).float()
+        )
+        assert torch.mm(a.long(), b.long()[:, :0]).shape == (3, 0)
+        with pytest.raises(RuntimeError, match="must be a matrix"):
+            torch.mm(a, b[:, 0])
+        assert torch.get_num_threads() == threads
+
+    fit(with_hooks(training_step=training_step))
+    assert "Overriding" not in capfd.readouterr().err

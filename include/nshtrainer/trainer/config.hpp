@@ -104,6 +104,7 @@ struct NT_API TrainerConfig {
   std::optional<std::string> strategy;
   std::optional<std::variant<int64_t, std::vector<int64_t>, std::string>> devices;
   int64_t num_nodes = 1;
+  bool auto_determine_num_nodes = true;
   std::optional<bool> use_distributed_sampler;
   bool sync_batchnorm = false;
   std::optional<bool> benchmark;

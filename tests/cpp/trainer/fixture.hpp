@@ -89,6 +89,7 @@ class TrainerTest : public ::testing::Test {
   /// The config with its files in this test's folder, for one epoch unless it says otherwise.
   TrainerConfig local(TrainerConfig config = {}) const {
     config.id = config.id.value_or("run");
+    config.log_epoch.reset();
     config.directory.project_root = folder_.path();
     if (!config.max_epochs && config.max_steps < 0) config.max_epochs = 1;
     return config;
