@@ -139,3 +139,12 @@ def test_a_subclass_of_a_native_callback_reaches_it_through_super():
     assert fit(OneWeight([1] * 9), [2], stopper, Watched(0.5), max_epochs=9).current_epoch == 5
     assert averages[:2] == [0.5, -0.25]
     assert stopper.state_dict().items() >= {"own": 1, "wait_count": 1}.items()
+
+
+def test_a_factory_that_its_field_would_never_call_is_refused():
+    class Mine(nt.configs.EarlyStoppingCallbackConfig):
+        def create_callbacks(self, trainer_config):
+            return []
+
+    with pytest.raises(ValueError, match="Mine overrides create_callbacks"):
+        nt.Trainer(nt.TrainerConfig(early_stopping=Mine(patience=1)))

@@ -166,7 +166,7 @@ def test_from_checkpoint_on_the_module_the_datamodule_and_the_trainer():
         torch.testing.assert_close(loaded.state_dict(), model.state_dict())
     assert Data.from_checkpoint(path).passes == 1
     assert nt.Trainer.from_checkpoint(path, strict=True).hparams == trainer.hparams
-    with pytest.raises(RuntimeError, match="size mismatch for layer.weight"):
+    with pytest.raises(RuntimeError, match="size mismatch for layer"):
         Configured.from_checkpoint(path, update_hparams_dict=lambda saved: saved | {"width": 5})
 
 

@@ -93,7 +93,8 @@ def test_a_run_crosses_between_the_languages():
 
 def test_torch_alone_opens_a_checkpoint():
     run("C++", "run", max_epochs=1)
-    script = f"import sys, torch; print(torch.load('{last('run')}')['global_step'], 'nshtrainer' in sys.modules)"
+    step = f"torch.load('{last('run')}')['global_step']"
+    script = f"import sys, torch; print({step}, 'nshtrainer' in sys.modules)"
     assert subprocess.check_output([sys.executable, "-c", script]).split() == [b"4", b"False"]
 
 

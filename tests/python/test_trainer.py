@@ -218,7 +218,7 @@ def test_gradients_can_be_turned_on_in_evaluation_without_inference_mode():
 
 def test_detect_anomaly_names_the_operation():
     model = with_hooks(training_step=lambda self, batch: (self.loss(batch) * 0).sqrt())
-    with pytest.raises(RuntimeError, match="MulBackward0.* nan"):
+    with pytest.raises(RuntimeError, match=r"MulBackward0.* nan"):
         fit(model, detect_anomaly=True)
     assert not torch.is_anomaly_enabled()
 

@@ -37,7 +37,7 @@ def declare_fields(cls: type[BaseModel], table: Table) -> None:
             continue
         extras: list[Any] = [Field(**_options(row))]
         if vars(cls)[name] is MISSING:  # In C++, and so in files, it is null.
-            stored = _annotation(row["type"], row["bounds"])
+            stored = annotation_of(row["type"], row["bounds"])
             reader = BeforeValidator(_null_as_missing, json_schema_input_type=stored)
             extras += [reader, WrapSerializer(_missing_as_null)]
         annotations[name] = Annotated[(annotations[name], *extras)]

@@ -1,5 +1,6 @@
 """A config as the tree that C++ reads."""
 
+import itertools
 from collections.abc import Callable, Mapping
 from datetime import datetime, timedelta
 from pathlib import PurePath
@@ -53,6 +54,16 @@ def _is_foreign(config: BaseModel) -> bool:
     return not is_built_in(type(config)) or getattr(config, "_needs_python", lambda: False)()
 
 
+def _refuse_ignored_factory(config: BaseModel) -> None:
+    """C++ builds the config in a field of one fixed class, and would never call an override."""
+    for cls in itertools.takewhile(lambda cls: not is_built_in(cls), type(config).__mro__):
+        if factory := next((name for name in vars(cls) if name.startswith("create_")), None):
+            raise ValueError(
+                f"{cls.__name__} overrides {factory}, which this field does not call; register it "
+                "under a name of its own, and list it in callbacks or loggers"
+            )
+
+
 def _plain(field_type: FieldType, value: Any, foreign: Foreign) -> Any:
     if value is MISSING:
         return None
@@ -61,6 +72,7 @@ def _plain(field_type: FieldType, value: Any, foreign: Foreign) -> Any:
     if isinstance(value, BaseModel):
         if alternative(field_type, "registered") and _is_foreign(value):
             return foreign(value)
+        _refuse_ignored_factory(value)
         return to_tree(value, foreign)
     if isinstance(value, PurePath | datetime):
         return to_public_tree(value)
