@@ -120,7 +120,7 @@ std::optional<Dict> Trainer::Session::restore(const EntryOptions& options) {
   return checkpoint;
 }
 
-Dict Trainer::Session::hyperparameters() {
+Dict Trainer::Session::hyperparameters() const {
   Dict all = {{"trainer", trainer.recorded_config()}};
   const auto add = [&](const char* key, Value hyperparameters) {
     if (!hyperparameters.is_null()) all[key] = std::move(hyperparameters);

@@ -24,7 +24,7 @@ struct Trainer::Session {
 
  private:
   void set_up();
-  Dict hyperparameters();
+  Dict hyperparameters() const;
   void log_hyperparameters();
   std::optional<Dict> restore(const EntryOptions& options);
   void fit(std::optional<Dict> checkpoint);
