@@ -1,13 +1,30 @@
 """Python callbacks as the engine calls them."""
 
 from functools import partial
-from typing import Any
+from typing import Any, NoReturn
 
 from nshtrainer._adapters.overrides import Hooks, fit_batch_hooks, overrides, refuse_removed_hooks
 from nshtrainer.callbacks.callback import HOOK_NAMES
 from nshtrainer.callbacks.native import NativeCallback
+from nshtrainer.utilities.exceptions import MisconfigurationException
 
 ORDINARY, MONITOR, CHECKPOINT = range(3)
+
+
+class LentCallbacks(list[Any]):
+    """The callbacks during a run, when the engine would not see a change to them."""
+
+    def _refuse(self, *args: Any) -> NoReturn:
+        raise MisconfigurationException(
+            "the callbacks cannot change during a run; pass them to the Trainer, or return them "
+            "from configure_callbacks"
+        )
+
+    append = extend = insert = remove = pop = clear = _refuse
+    __setitem__ = __delitem__ = __iadd__ = _refuse
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return list, (list(self),)
 
 
 def callback_hooks(callback: object, trainer: object, module: object) -> Hooks:

@@ -18,14 +18,14 @@ class CombinedLoader:
     """Gives a batch of each loader at once. Shorter ones start again until the longest ends."""
 
     def __init__(self, loaders: list[Any], names: list[str] | None = None) -> None:
-        self._loaders = loaders
+        self.loaders = loaders
         self._names = names
 
     def __len__(self) -> int:
-        return max(map(len, self._loaders))
+        return max(map(len, self.loaders))
 
     def __iter__(self) -> Iterator[Any]:
-        return self._generate([iter(loader) for loader in self._loaders])
+        return self._generate([iter(loader) for loader in self.loaders])
 
     def _generate(self, streams: list[Iterator[Any]]) -> Iterator[Any]:
         unfinished = set(range(len(streams)))
@@ -36,7 +36,7 @@ class CombinedLoader:
             if not unfinished:
                 return
             for index in ended:
-                streams[index] = iter(self._loaders[index])
+                streams[index] = iter(self.loaders[index])
                 parts[index] = next(streams[index], _ENDED)
                 if parts[index] is _ENDED:
                     return

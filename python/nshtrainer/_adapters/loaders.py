@@ -10,7 +10,13 @@ from torch.utils.data import DataLoader, IterableDataset
 
 from nshtrainer._adapters.combined import CombinedLoader, length_of
 from nshtrainer._adapters.gathering import can_gather, gather_batches
-from nshtrainer._adapters.sampling import IndexSource, indices_of, samplers_of, with_indices_from
+from nshtrainer._adapters.sampling import (
+    IndexSource,
+    indices_of,
+    parts_of,
+    samplers_of,
+    with_indices_from,
+)
 from nshtrainer.utilities.exceptions import MisconfigurationException
 
 
@@ -25,7 +31,8 @@ class LoaderAdapter:
         self._indexed = isinstance(loader, DataLoader) and not isinstance(
             loader.dataset, IterableDataset
         )
-        owned = (getattr(owner, "generator", None) for owner in (loader, *samplers_of(loader)))
+        owners = (*parts_of(loader), *samplers_of(loader))
+        owned = (getattr(owner, "generator", None) for owner in owners)
         self._generators = [g for g in owned if isinstance(g, torch.Generator)]
         self._at_pass_start: dict[str, Any] | None = None
         self._resumed: dict[str, Any] | None = None

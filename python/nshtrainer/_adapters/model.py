@@ -18,6 +18,7 @@ from nshtrainer._adapters.overrides import (
 )
 from nshtrainer._config import to_public_tree
 from nshtrainer.callbacks.callback import HOOK_NAMES
+from nshtrainer.model.hparams import picklable_items
 from nshtrainer.model.mixins.configured import Configured
 from nshtrainer.model.module import LightningModule
 from nshtrainer.utilities.batches import place_batch
@@ -81,12 +82,18 @@ def model_hooks(module: LightningModule, trainer: "Trainer", compile: Hook | Non
 def datamodule_hooks(datamodule: object, trainer: "Trainer") -> Hooks:
     """What `nt::DataModule` needs from a data module, which may derive from Lightning's."""
     names = ("prepare_data", "setup", "teardown", "on_exception", "state_dict", "load_state_dict")
+    loaders = _loader_hooks(datamodule, trainer)
     return {
         **overrides(datamodule, names),
-        **_loader_hooks(datamodule, trainer),
+        **{name: hook for name, hook in loaders.items() if name not in trainer._outranked_loaders},
         "state_key": lambda: type(datamodule).__qualname__,
         "hyperparameters": partial(_logged_hparams, datamodule),
     }
+
+
+def outranked_loaders(module: LightningModule, *, loaders_given: bool) -> set[str]:
+    """The loader hooks that a data module left from an earlier entry point must not supply."""
+    return set(_LOADER_HOOKS if loaders_given else overrides(module, _LOADER_HOOKS))
 
 
 class _Modes:
@@ -167,7 +174,7 @@ def _on_save(module: LightningModule, datamodule: object, checkpoint: dict[str, 
         hparams = getattr(owner, "hparams", None)
         configured = isinstance(owner, Configured)
         if configured or hparams:
-            stored = to_public_tree(hparams) if configured else dict(hparams or {})
+            stored = to_public_tree(hparams) if configured else picklable_items(hparams or {})
             checkpoint[f"{prefix}hyper_parameters"] = stored
             checkpoint[f"{prefix}hparams_name"] = getattr(owner, "_hparams_name", None)
     module.on_save_checkpoint(checkpoint)

@@ -78,6 +78,14 @@ def check_schedulers(optimizers: list[Any], schedulers: list[LRSchedulerConfig])
             )
 
 
+def stepped_by_hand(schedulers: list[LRSchedulerConfig]) -> list[LRSchedulerConfig]:
+    """The schedulers under manual optimization, where a plateau one needs no monitor."""
+    return [
+        dataclasses.replace(config, reduce_on_plateau=False) if config.monitor is None else config
+        for config in schedulers
+    ]
+
+
 def _shares_groups(a: Any, b: Any) -> bool:
     return a is b or getattr(a, "param_groups", None) is b.param_groups
 

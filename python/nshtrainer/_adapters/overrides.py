@@ -73,6 +73,10 @@ def with_indices(name: str, hook: Hook, leading: int) -> Hook:
             f"{name} takes optimizer_idx, as in Lightning 1; set automatic_optimization = False "
             "and step each of self.optimizers() in training_step"
         )
+    if any(parameter.name == "dataloader_iter" for parameter in parameters):
+        raise MisconfigurationException(
+            f"{name} takes dataloader_iter, which is not supported; take batch and batch_idx"
+        )
     if any(parameter.kind is parameter.VAR_POSITIONAL for parameter in parameters):
         return hook
     positional = [p for p in parameters if p.kind <= p.POSITIONAL_OR_KEYWORD]

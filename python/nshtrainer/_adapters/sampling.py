@@ -8,6 +8,8 @@ from typing import Any
 
 from torch.utils.data import BatchSampler, DataLoader, RandomSampler
 
+from nshtrainer._adapters.combined import CombinedLoader
+
 
 class IndexSource:
     """A loader's indices, less those of the first `skip` batches, whose samples are never read."""
@@ -54,12 +56,17 @@ def with_indices_from(loader: DataLoader[Any], indices: Iterable[Any]) -> DataLo
     return clone
 
 
+def parts_of(loader: object) -> list[Any]:
+    """The loaders inside a combined one, or else the loader itself."""
+    if isinstance(loader, CombinedLoader):
+        return [part for inner in loader.loaders for part in parts_of(inner)]
+    return [loader]
+
+
 def samplers_of(loader: object) -> list[Any]:
     """The objects that decide a loader's order, each once."""
-    batch_sampler = getattr(loader, "batch_sampler", None)
-    found = (
-        getattr(loader, "sampler", None),
-        getattr(batch_sampler, "sampler", None),
-        batch_sampler,
-    )
+    found = []
+    for part in parts_of(loader):
+        batches = getattr(part, "batch_sampler", None)
+        found += [getattr(part, "sampler", None), getattr(batches, "sampler", None), batches]
     return list({id(sampler): sampler for sampler in found if sampler is not None}.values())

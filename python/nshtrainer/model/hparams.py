@@ -3,6 +3,9 @@
 import copy
 import dataclasses
 import inspect
+import io
+import pickle
+import warnings
 from argparse import Namespace
 from collections.abc import Mapping, Sequence
 from types import FrameType
@@ -92,6 +95,30 @@ class HyperparametersMixin:
     def hparams_initial(self) -> Any:
         """The hyperparameters as they were when saved."""
         return vars(self).get("_hparams_initial", AttributeDict())
+
+
+class _TrialPickler(pickle.Pickler):
+    """Passes over tensors, so that trying a whole network copies none of its weights."""
+
+    def persistent_id(self, obj: Any) -> str | None:
+        return "tensor" if isinstance(obj, torch.Tensor) else None
+
+
+def picklable_items(hparams: Mapping[str, Any]) -> dict[str, Any]:
+    """The hyperparameters that a checkpoint can hold. Any other, such as a lambda, is warned of."""
+    kept = {}
+    for name, value in hparams.items():
+        try:
+            _TrialPickler(io.BytesIO()).dump(value)
+        except (pickle.PicklingError, AttributeError, TypeError, RuntimeError) as error:
+            warnings.warn(
+                f"checkpoints leave out the hyperparameter {name!r} ({error}); pass it to "
+                f"load_from_checkpoint, and name it in save_hyperparameters(ignore=...)",
+                stacklevel=2,
+            )
+        else:
+            kept[name] = value
+    return kept
 
 
 def _snapshot(value: Any) -> Any:

@@ -55,6 +55,8 @@ def apply_keywords(config: TrainerConfig, keywords: Mapping[str, Any]) -> LiveOb
     for key, value in (item for source in sources for item in source.items()):
         if key == "profiler" and hasattr(value, "start"):
             config.profiler, live.profiler = None, value
+        elif key == "model_registry" and value is None:
+            continue  # Lightning's default asks for nothing.
         elif key not in _LIVE_KEYWORDS:
             setattr(config, key, _plain(key, value))
         elif value is False and key == "logger":

@@ -17,6 +17,11 @@ class SingleDeviceStrategy:
     def __init__(self, root_device: torch.device) -> None:
         self.root_device = root_device
 
+    def __setattr__(self, name: str, value: Any) -> None:
+        if name in ("optimizers", "lr_scheduler_configs"):
+            raise AttributeError(f"the strategy holds no {name}; assign trainer.{name}")
+        super().__setattr__(name, value)
+
     def barrier(self, name: str | None = None) -> None:
         """Waits for every process."""
 

@@ -8,10 +8,10 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from nshtrainer import _native
-from nshtrainer._adapters.callbacks import CHECKPOINT, callback_hooks, role_of
+from nshtrainer._adapters.callbacks import CHECKPOINT, LentCallbacks, callback_hooks, role_of
 from nshtrainer._adapters.loaders import LoaderAdapter, adapt_loaders
-from nshtrainer._adapters.model import datamodule_hooks, model_hooks
-from nshtrainer._adapters.optimizers import check_schedulers, parse_optimizers
+from nshtrainer._adapters.model import datamodule_hooks, model_hooks, outranked_loaders
+from nshtrainer._adapters.optimizers import check_schedulers, parse_optimizers, stepped_by_hand
 from nshtrainer._config import MISSING, to_public_tree
 from nshtrainer._environment import capture_environment
 from nshtrainer.callbacks import Callback
@@ -64,6 +64,10 @@ class Trainer(DistributedPredictionMixin, CheckpointingTrainer):
         super().__init__(_native.Trainer(tree, live.callbacks, live.logger, live.plugins, self._io))
         self.loggers: list[Any]
         self.callbacks, self.loggers = self._native.take_components()
+        # As in Lightning, the default saving gives way to a callback that the module brings.
+        by_default = config is None and self.hparams.checkpoint_saving.enabled
+        self._default_savers = self.checkpoint_callbacks if by_default else []
+        self._outranked_loaders: set[str] = set()
         self.profiler: Any = live.profiler or self._native.take_profiler() or PassThroughProfiler()
         self._module: LightningModule | None = None
         self._compile: Any = None
@@ -220,7 +224,7 @@ class Trainer(DistributedPredictionMixin, CheckpointingTrainer):
             loaders, datamodule = None, loaders
         if datamodule is not None and (loaders is not None or validation is not None):
             raise MisconfigurationException(f"pass {entry} loaders or a datamodule, not both")
-        self._attach(model, datamodule, keep_datamodule=loaders is None)
+        self._attach(model, datamodule, loaders_given=loaders is not None)
         if (
             model is None
             and ckpt_path is None
@@ -255,7 +259,7 @@ class Trainer(DistributedPredictionMixin, CheckpointingTrainer):
         self._status = "finished"
         return results
 
-    def _attach(self, model: Any, datamodule: Any, *, keep_datamodule: bool) -> None:
+    def _attach(self, model: Any, datamodule: Any, *, loaders_given: bool) -> None:
         if model is not None:
             module = getattr(model, "_orig_mod", model)
             if not isinstance(module, LightningModule):
@@ -266,14 +270,18 @@ class Trainer(DistributedPredictionMixin, CheckpointingTrainer):
             self._module, self._compile = module, None if module is model else model.dynamo_ctx
         if self._module is None:
             raise MisconfigurationException("pass a model; this trainer has not yet had one")
-        if datamodule is not None or not keep_datamodule:
-            self.datamodule = datamodule
+        if datamodule is None:
+            self._outranked_loaders = outranked_loaders(self._module, loaders_given=loaders_given)
+        else:
+            self.datamodule, self._outranked_loaders = datamodule, set()
         if self.datamodule is not None:
             self.datamodule.trainer = self
         module = self._module
         module.trainer = self
         own = as_callbacks(module.configure_callbacks())
         added = own + registered_callbacks(module, self.datamodule)
+        if any(role_of(callback) == CHECKPOINT for callback in added):
+            self.callbacks = [c for c in self.callbacks if c not in self._default_savers]
         self.callbacks = _native.merge_callbacks(self.callbacks, added)
 
     @contextlib.contextmanager
@@ -286,6 +294,7 @@ class Trainer(DistributedPredictionMixin, CheckpointingTrainer):
         for callback in self.callbacks:
             callback.log, callback.log_dict = module.log, module.log_dict
         listeners = [item for item in self.loggers if isinstance(item, Callback)] + self.callbacks
+        callbacks, self.callbacks = self.callbacks, LentCallbacks(self.callbacks)
         self._running = True
         try:
             self._native.lend(
@@ -306,7 +315,7 @@ class Trainer(DistributedPredictionMixin, CheckpointingTrainer):
             self._native.set_optimizers(self._optimizers, self._schedulers)
             yield
         finally:
-            self._running = False
+            self._running, self.callbacks = False, callbacks
             self._native.give_back()
             for callback in self.callbacks:
                 for name in ("log", "log_dict"):
@@ -322,6 +331,8 @@ class Trainer(DistributedPredictionMixin, CheckpointingTrainer):
         optimizers, schedulers = parse_optimizers(module.configure_optimizers())
         if module.automatic_optimization:
             check_schedulers(optimizers, schedulers)
+        else:
+            schedulers = stepped_by_hand(schedulers)
         self._set_optimizers(optimizers, schedulers)
 
     def _set_optimizers(self, optimizers: list[Any], schedulers: list[LRSchedulerConfig]) -> None:

@@ -7,6 +7,7 @@ from typing import Any, Generic, TypeVar
 
 from nshtrainer.trainer.metric_view import MetricView
 from nshtrainer.trainer.strategy import SingleDeviceStrategy
+from nshtrainer.utilities.exceptions import MisconfigurationException
 
 _T = TypeVar("_T")
 
@@ -28,6 +29,18 @@ class _Forwarded(Generic[_T]):
 
     def __set__(self, trainer: Any, value: _T) -> None:
         setattr(getattr(trainer, self._holder), self._name, value)
+
+
+class _Interval(_Forwarded[_T]):
+    """A count in the schedule that the loop divides by."""
+
+    def __init__(self) -> None:
+        super().__init__("_schedule")
+
+    def __set__(self, trainer: Any, value: _T) -> None:
+        if isinstance(value, int) and value < 1:
+            raise MisconfigurationException(f"{self._name} must be 1 or more, not {value}")
+        super().__set__(trainer, value)
 
 
 def _limit(stage: str) -> Any:
@@ -88,10 +101,10 @@ class TrainerView:
     min_epochs = _Forwarded[int]("_schedule")
     min_steps = _Forwarded[int]("_schedule")
     val_check_interval = _Forwarded[Any]("_schedule")
-    check_val_every_n_epoch = _Forwarded[int | None]("_schedule")
+    check_val_every_n_epoch = _Interval[int | None]()
     num_sanity_val_steps = _Forwarded[int]("_schedule")
     log_every_n_steps = _Forwarded[int]("_schedule")
-    accumulate_grad_batches = _Forwarded[int]("_schedule")
+    accumulate_grad_batches = _Interval[int]()
     reload_dataloaders_every_n_epochs = _Forwarded[int]("_schedule")
     limit_train_batches = _limit("train")
     limit_val_batches = _limit("validate")

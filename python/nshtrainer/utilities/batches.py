@@ -29,7 +29,9 @@ def place_batch(batch: Any, device: torch.device | None, dtype: torch.dtype | No
             return part if dtype is None else place_batch(part, None, dtype)
         if isinstance(part, MutableMapping):
             mapping = copy.copy(part)
-            mapping.update({key: place(value) for key, value in part.items()})
+            # One at a time, since the outputs of transformers refuse `update`.
+            for key, value in part.items():
+                mapping[key] = place(value)
             return mapping
         if isinstance(part, Mapping):
             return {key: place(value) for key, value in part.items()}
