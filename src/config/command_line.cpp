@@ -20,6 +20,11 @@ namespace {
                            "\nA field is set as key.path=value, without dashes."));
 }
 
+bool has_field(const Value& json_schema, const std::string& name) {
+  const Value* fields = json_schema.find("properties");
+  return fields != nullptr && fields->find(name) != nullptr;
+}
+
 Value read_json_config(const std::filesystem::path& path) {
   const auto extension = path.extension();
   if (extension == ".yaml" || extension == ".yml" || extension == ".toml") {
@@ -48,7 +53,7 @@ CommandLine read_command_line(const std::vector<std::string>& arguments, const V
       sources.push_back(argument->substr(kConfigOption.size()));
     } else if (!argument->starts_with('-') && argument->find('=') != std::string::npos) {
       overrides.push_back(*argument);
-    } else if (argument->starts_with("--") && result.tree.find(argument->substr(2)) != nullptr &&
+    } else if (argument->starts_with("--") && has_field(json_schema, argument->substr(2)) &&
                argument + 1 != arguments.end()) {
       overrides.push_back(concat(argument->substr(2), '=', argument[1]));
       ++argument;

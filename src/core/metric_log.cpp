@@ -224,7 +224,7 @@ void MetricLog::reset_epoch() {
   std::set<const void*> already_reset;
   for (const auto& [key, series] : finished.series) {
     if (series.metric && already_reset.insert(series.metric->identity()).second) {
-      series.metric->reset();
+      (*series.metric).reset();
     }
   }
 }

@@ -63,7 +63,7 @@ c10::Device select_device(const TrainerConfig& config) {
   const std::string kind = c10::DeviceTypeName(type);
   if (available == 0) {
     throw UsageError(concat("accelerator asks for a ", kind, " device, but this machine has none ",
-                            "that torch can use; set accelerator to \"auto\" or \"cpu\""));
+                            "that torch can use; set accelerator to auto or cpu"));
   }
   require_single_process(config);
   const int64_t index = device_index(config, available);

@@ -50,7 +50,7 @@ void for_each_part(T& whole, const Visit& visit) {
     visit(whole.target);
   } else if constexpr (requires { typename Plain::mapped_type; }) {
     for (auto& item : whole) visit(item.second);
-  } else if constexpr (requires { std::tuple_size<Plain>::value; }) {
+  } else if constexpr (requires { sizeof(std::tuple_size<Plain>); }) {
     std::apply([&](auto&... parts) { (visit(parts), ...); }, whole);
   } else if constexpr (requires { whole.has_value(), *whole; }) {
     if (whole.has_value()) visit(*whole);

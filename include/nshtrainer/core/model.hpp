@@ -12,7 +12,7 @@
 
 namespace nt {
 
-/// One direct child of a model, for its summary.
+/// One submodule of a model, for its summary.
 struct Layer {
   std::string name;
   std::string type;
@@ -41,7 +41,7 @@ class NT_API Model : public Hooks, public DataSource {
 
   /// The parameters, each once.
   virtual NamedTensors parameter_list() const = 0;
-  /// The direct children.
+  /// Every submodule, under its dotted name.
   virtual std::vector<Layer> layers() const = 0;
   /// The parameters and buffers by name, sharing their memory with the model.
   virtual Value state_dict() const = 0;
