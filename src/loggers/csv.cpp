@@ -17,8 +17,9 @@ CsvLogger::~CsvLogger() = default;
 
 void CsvLogger::log_hyperparams(const Value& hyperparameters) {
   hyperparameters_.update(hyperparameters.as_dict());
-  writer_.start(
-      [this, text = format_yaml(hyperparameters_)] { write_file(folder_ / "hparams.yaml", text); });
+  writer_.start([this, tree = Value(hyperparameters_)] {
+    write_file(folder_ / "hparams.yaml", format_yaml(tree));
+  });
 }
 
 void CsvLogger::log_metrics(const Numbers& metrics, int64_t step) {

@@ -33,8 +33,8 @@ std::string TensorBoardLogger::tag_of(std::string_view name) const {
 void TensorBoardLogger::log_hyperparams(const Value& hyperparameters) {
   hyperparameters_.update(hyperparameters.as_dict());
   hyperparameters_due_ = true;
-  yaml_writer_.start([path = folder_ / "hparams.yaml", text = format_yaml(hyperparameters_)] {
-    write_file(path, text);
+  yaml_writer_.start([path = folder_ / "hparams.yaml", tree = Value(hyperparameters_)] {
+    write_file(path, format_yaml(tree));
   });
 }
 

@@ -18,6 +18,7 @@ _T = TypeVar("_T")
 
 Fallback = Callable[[Any], Any]
 
+_PLAIN = frozenset({str, int, float, bool, type(None)})
 _SECRETS = (Secret, SecretBytes, SecretStr)
 
 
@@ -26,6 +27,8 @@ def to_public_tree(hparams: Any, fallback: Fallback = repr) -> Any:
 
     Infinities and NaN stay numbers, and what has no JSON form becomes `fallback(value)`.
     """
+    if type(hparams) in _PLAIN:
+        return hparams
     if isinstance(hparams, BaseModel):
         return _dump_model(hparams, fallback)
     if isinstance(hparams, Namespace | SimpleNamespace):

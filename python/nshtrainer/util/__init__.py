@@ -1,16 +1,21 @@
 """Small helpers for training scripts."""
 
-from nshtrainer.util import (
-    bf16,
-    code_upload,
-    config,
-    environment,
-    path,
-    seed,
-    slurm,
-    typed,
-    typing_utils,
-)
+import importlib
+from types import ModuleType
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from nshtrainer.util import (
+        bf16,
+        code_upload,
+        config,
+        environment,
+        path,
+        seed,
+        slurm,
+        typed,
+        typing_utils,
+    )
 
 __all__ = [
     "bf16",
@@ -23,3 +28,10 @@ __all__ = [
     "typed",
     "typing_utils",
 ]
+
+
+def __getattr__(name: str) -> ModuleType:
+    """Loads each module on first use."""
+    if name in __all__:
+        return importlib.import_module(f"{__name__}.{name}")
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
