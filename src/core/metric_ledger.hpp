@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 #include <tuple>
 
 #include "nshtrainer/core/metric_log.hpp"
@@ -23,6 +24,8 @@ struct MetricLog::Series {
   double weight = 0;
   std::shared_ptr<StatefulMetric> metric;
   std::optional<MetricValue> result;
+  /// The loaders whose batches logged it; empty if only epoch hooks did.
+  std::set<int64_t> loaders;
 
   /// The series with its step and epoch names derived from the name given to `log`.
   Series named(std::string_view logged_as, std::string_view suffix) &&;

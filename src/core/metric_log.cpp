@@ -82,15 +82,16 @@ MetricLog::Series* MetricLog::series_for(std::string_view name, LogOptions& opti
     options.inherit(contexts_.back().options);
     name = prefixed = std::string(contexts_.back().prefix).append(name);
   }
-  Series wanted = describe_series(name, options);
+  const Series wanted = describe_series(name, options);
   const int64_t loader = options.add_dataloader_idx.value_or(true) ? loader_.value_or(-1) : -1;
-  const auto found = ledger_->series.find(std::tuple(name, std::string_view(hook_.name), loader));
+  auto found = ledger_->series.find(std::tuple(name, std::string_view(hook_.name), loader));
   if (found == ledger_->series.end()) {
     const std::string suffix = loader < 0 ? "" : concat("/dataloader_idx_", loader);
     const Ledger::Key key(name, hook_.name, loader);
-    return &ledger_->series.emplace(key, std::move(wanted).named(name, suffix)).first->second;
+    found = ledger_->series.emplace(key, Series(wanted).named(name, suffix)).first;
   }
   Series& series = found->second;
+  if (loader_) series.loaders.insert(*loader_);
   if (series.on_step != wanted.on_step || series.on_epoch != wanted.on_epoch ||
       series.reduction != wanted.reduction) {
     refuse_to_log(name, concat(" twice in ", hook_.name,
@@ -211,8 +212,7 @@ void MetricLog::close_epoch() {
 Numbers MetricLog::epoch_results(int64_t loader) const {
   Numbers results;
   for (const auto& [key, series] : ledger_->series) {
-    const int64_t owner = std::get<2>(key);
-    if (series.result && (owner < 0 || owner == loader)) {
+    if (series.result && (series.loaders.empty() || series.loaders.contains(loader))) {
       results[series.epoch_name] = series.result->value();
     }
   }

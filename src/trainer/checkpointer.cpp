@@ -142,8 +142,10 @@ std::optional<Dict> Trainer::Checkpointer::load(const std::string& source) {
     return read(std::filesystem::absolute(source));
   }
   std::vector<std::filesystem::path> paths = paths_named(source);
-  if (source == "best" && paths.empty() && !trainer_.settings().primary_metric)
+  if (source == "best" && paths.empty() && !trainer_.settings().primary_metric) {
+    inform("no metric ranks this run's checkpoints, so the latest stands in for the best");
     paths = paths_named("last");
+  }
   if (source == "best" && !paths.empty()) return read(paths.front());
   if (source == "last") {
     for (auto& path : paths_named("any")) {

@@ -27,6 +27,8 @@ class Trainer::Checkpointer final : public Checkpoints {
 
   /// The fit loop's state when it last ended, for a checkpoint that is saved after it.
   Value resting_loop;
+  /// Whether the counters are those of a checkpoint that was only evaluated.
+  bool counters_borrowed = false;
   /// The checkpoint that the latest entry point loaded.
   std::optional<std::filesystem::path> loaded;
 

@@ -87,7 +87,12 @@ void FitLoop::run_epoch() {
 void FitLoop::begin_pass() {
   DataLoader& loader = engine_.loaders(Stage::train)[0];
   train_loader_ = &loader;
-  if (resumed_.is_null()) state_.last_batch = false;
+  if (resumed_.is_null()) {
+    state_.last_batch = false;
+  } else {
+    engine_.generators.restore(resumed_.at("epoch_generators").as_dict(), state_.device);
+  }
+  epoch_generators_ = engine_.generators.state(state_.device);
   engine_.call({"on_train_epoch_start", LogRule::epoch_only}, &Hooks::on_train_epoch_start);
   const Pass pass{progress_.epochs, progress_.batches, !state_.schedule.overfit};
   const std::optional<int64_t> limit = state_.batch_counts[Stage::train][0];

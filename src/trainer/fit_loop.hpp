@@ -48,6 +48,8 @@ class FitLoop {
   LossWatch losses_;
   const DataLoader* train_loader_ = nullptr;
   std::optional<Fetcher> fetcher_;
+  /// The generators as `on_train_epoch_start` found them, for when a resumed run calls it again.
+  Dict epoch_generators_;
   /// The generators as they were when the pass began, which decide its order.
   Dict pass_generators_;
   /// The `total_batches` after which validation last ran.

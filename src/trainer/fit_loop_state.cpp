@@ -48,6 +48,7 @@ Value FitLoop::state_dict() const {
               {"last_batch", state_.last_batch},
               {"batching", batching_of(state_)},
               {"generators", engine_.generators.state(state_.device)},
+              {"epoch_generators", epoch_generators_},
               {"pass_generators", pass_generators_},
               {"loader", std::move(loader)},
               {"window", updater_.state_dict()},

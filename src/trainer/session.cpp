@@ -110,9 +110,15 @@ std::optional<Dict> Trainer::Session::restore(const EntryOptions& options) {
   const auto configured = is_first ? trainer.config_.ckpt_path : std::nullopt;
   auto checkpoint =
       trainer.checkpointer_->load(options.ckpt_path.value_or(configured.value_or("none")));
+  bool& borrowed = trainer.checkpointer_->counters_borrowed;
+  if (entry == Entry::fit && std::exchange(borrowed, false)) {
+    engine.state.progress = {};
+    engine.state.timers = {};
+  }
   if (!checkpoint) return std::nullopt;
   restore_components(trainer, engine.datamodule(), *checkpoint);
   if (entry == Entry::fit || is_first) {
+    borrowed = entry != Entry::fit;
     engine.state.progress = saved_progress(*checkpoint);
     const Value* own = checkpoint->find("nshtrainer");
     if (own != nullptr) engine.state.timers.load_state_dict(own->at("times"));

@@ -58,6 +58,8 @@ StepOutput Updater::train(const Batch& batch, const BatchPosition& position) {
     if (output.loss.defined()) output.loss = output.loss.detach();
     return output;
   }
+  if (state_.optimizers.optimizers.empty())
+    throw UsageError("the trainer's optimizers were removed");
   const bool first = !accumulating();
   if (first) window_ = {.size = state_.schedule.accumulate_grad_batches};
   const double earlier_weight = window_.weight;
@@ -152,7 +154,8 @@ void Updater::step_optimizer(Optimizer& optimizer, const Closure& closure) {
 }
 
 Value Updater::state_dict() const {
-  if (!accumulating()) return {};
+  // Under manual optimization any gradient may be waiting for more batches.
+  if (automatic_ && !accumulating()) return {};
   Dict gradients;
   for (const auto& [name, parameter] : engine_.model.parameter_list()) {
     const at::Tensor& gradient = parameter.grad();

@@ -40,7 +40,8 @@ def fit(L, folder, epochs=3, ckpt_path=None, **arguments):
     torch.manual_seed(0)
     module = steady(L)(rate=0.1)
     saver = package(L).callbacks.ModelCheckpoint(folder, **arguments)
-    trainer = L.Trainer(max_epochs=epochs, callbacks=[saver], logger=False, **QUIET)
+    exact = {"fast_paths": False} if L is nshtrainer else {}
+    trainer = L.Trainer(max_epochs=epochs, callbacks=[saver], logger=False, **QUIET, **exact)
     trainer.fit(module, loader(), loader(10, seed=1), ckpt_path=ckpt_path)
     return trainer, module, saver
 
@@ -66,7 +67,7 @@ def test_model_checkpoint_keeps_the_same_files(arguments):
 
     ours, theirs = outcome(nshtrainer), outcome(lightning)
     assert ours[:3] == theirs[:3]
-    assert ours[3] == pytest.approx(theirs[3], rel=1e-3)
+    assert ours[3] == pytest.approx(theirs[3], rel=1e-6)
 
 
 @pytest.mark.parametrize(("writer", "reader"), [(lightning, nshtrainer), (nshtrainer, lightning)])
@@ -79,7 +80,4 @@ def test_each_loads_and_resumes_the_others_checkpoint(writer, reader):
     trainer, resumed, _ = fit(reader, "second", ckpt_path=saver.best_model_path)
     assert (trainer.current_epoch, trainer.global_step) == (3, 18)
     unbroken = fit(writer, "third")[1]
-    # The first bias feeds batch norm, so its gradient is rounding noise that Adam magnifies.
-    torch.testing.assert_close(
-        resumed.net[4].state_dict(), unbroken.net[4].state_dict(), rtol=1e-3, atol=1e-4
-    )
+    torch.testing.assert_close(resumed.state_dict(), unbroken.state_dict(), rtol=0, atol=0)

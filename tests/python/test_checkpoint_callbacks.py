@@ -212,6 +212,33 @@ def test_model_checkpoint_needs_its_metric_and_keeps_its_files_over_a_restart():
     ]
 
 
+def test_a_second_run_in_a_folder_leaves_the_first_runs_last_checkpoint():
+    for epochs, source in ((1, None), (2, None), (3, "last")):
+        saver = ModelCheckpoint("kept", monitor="step", mode="max", save_last=True)
+        trainer = nt.Trainer(max_epochs=epochs, callbacks=saver, **QUIET)
+        trainer.fit(Model(), loader(), ckpt_path=source)
+    steps = {path.name: torch.load(path)["global_step"] for path in Path("kept").glob("last*.ckpt")}
+    assert steps == {"last.ckpt": 5, "last-v1.ckpt": 15}
+    assert saver.best_model_score == 15
+    with pytest.raises(AttributeError, match="fixed"):
+        saver.save_top_k = 2
+
+
+def test_saving_by_step_waits_for_the_first_validation():
+    saver = ModelCheckpoint(monitor="val/loss", every_n_train_steps=4)
+    trainer = nt.Trainer(max_epochs=4, check_val_every_n_epoch=3, callbacks=saver, **QUIET)
+    trainer.fit(Model(), loader(), loader())
+    assert saver.best_model_path.endswith("step=16.ckpt")
+
+
+def test_evaluating_a_checkpoint_does_not_use_up_the_next_fit():
+    fit(scored(1, 1, 1))
+    model, trainer = Model(), nt.Trainer(max_epochs=1, **NO_FILES)
+    trainer.validate(model, loader(), ckpt_path=FOLDER / "last.ckpt")
+    trainer.fit(model, loader())
+    assert len(model.batches) == trainer.global_step == 5
+
+
 def test_saving_needs_a_model():
     with pytest.raises(AttributeError, match="no model"):
         nt.Trainer(**NO_FILES).save_checkpoint("x.ckpt")

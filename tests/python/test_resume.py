@@ -20,10 +20,13 @@ class Everything(Model):
         super().__init__()
         self.error = torchmetrics.MeanAbsoluteError()
 
+    def on_train_epoch_start(self):
+        self.scale = torch.rand(())
+
     def training_step(self, batch, batch_idx):
         self.error(batch[0][:, :1], batch[1] * random.random())
         self.log("error", self.error, on_step=False, on_epoch=True)
-        return super().training_step(batch, batch_idx) * numpy.random.uniform(0.5, 1)
+        return super().training_step(batch, batch_idx) * numpy.random.uniform(0.5, 1) * self.scale
 
     def configure_optimizers(self):
         optimizer = super().configure_optimizers()
@@ -114,6 +117,28 @@ def test_from_a_checkpoint_saved_in_any_hook(hook, call):
 
     unbroken = run("run", callbacks=[callback(**{hook: save})])
     assert_equal(run("run", seed=7, ckpt_path="saved.ckpt"), unbroken)
+
+
+def test_gradients_that_a_manual_step_is_accumulating():
+    class Manual(Model):
+        automatic_optimization = False
+
+        def training_step(self, batch, batch_idx):
+            self.manual_backward(self.loss(batch))
+            if batch_idx % 2:
+                self.optimizers().step()
+                self.optimizers().zero_grad()
+
+    def save(self, trainer, module, outputs, batch, batch_idx):
+        if batch_idx == 2:
+            trainer.save_checkpoint("saved.ckpt")
+
+    unbroken, resumed = Manual(), Manual()
+    nt.Trainer(max_epochs=1, callbacks=callback(on_train_batch_end=save), **QUIET).fit(
+        unbroken, loader()
+    )
+    nt.Trainer(max_epochs=1, **QUIET).fit(resumed, loader(), ckpt_path="saved.ckpt")
+    torch.testing.assert_close(resumed.state_dict(), unbroken.state_dict(), rtol=0, atol=0)
 
 
 def test_skipped_samples_are_never_read():

@@ -137,6 +137,16 @@ def test_log_contexts_nest_and_work_without_a_logger():
     assert results == [{"a/b/largest": 4, "a/b/total": 10}]
 
 
+def test_a_name_without_its_loaders_index_stays_with_that_loader():
+    def step(self, batch, batch_idx, dataloader_idx):
+        self.log("ab"[dataloader_idx], 1, add_dataloader_idx=False)
+
+    results = nt.Trainer(**NO_FILES).validate(
+        with_hooks(validation_step=step), [loader(), loader()]
+    )
+    assert results == [{"a": 1}, {"b": 1}]
+
+
 def test_callbacks_can_log_and_write_metrics():
     def on_train_epoch_end(self, trainer, module):
         self.log("logged", 1)
@@ -374,6 +384,11 @@ def test_a_users_plugin_config_survives_a_file_and_takes_effect():
     model = Model()
     nt.Trainer(nt.TrainerConfig.from_json_file("run.json"), **NO_FILES).fit(model, loader())
     assert model.batches[0][0].dtype == model.dtype == torch.float64
+
+
+def test_the_trainer_finds_its_early_stopping():
+    stopping = nt.callbacks.EarlyStopping("loss")
+    assert nt.Trainer(callbacks=[stopping], **NO_FILES).early_stopping_callback is stopping
 
 
 def test_run_timers():

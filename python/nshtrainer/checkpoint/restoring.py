@@ -49,7 +49,7 @@ def construct(
     """Calls the class with the arguments that `save_hyperparameters` kept, and these overrides."""
     saved = dict(checkpoint.get(f"{prefix}hyper_parameters", {}))
     parameters = inspect.signature(cls).parameters
-    name = checkpoint.get(f"{prefix}hparams_name")
+    name: str = checkpoint.get(f"{prefix}hparams_name") or "kwargs"
     arguments = (
         {name: AttributeDict(saved)} if name in parameters and name != "kwargs" else saved
     ) | overrides

@@ -16,6 +16,7 @@ from nshtrainer._config import MISSING, to_public_tree
 from nshtrainer._environment import capture_environment
 from nshtrainer.callbacks import Callback
 from nshtrainer.callbacks.checkpoint import BestCheckpointCallbackConfig
+from nshtrainer.callbacks.early_stopping import EarlyStopping
 from nshtrainer.model.mixins.callback import as_callbacks, registered_callbacks
 from nshtrainer.model.module import LightningModule
 from nshtrainer.model.optimizer import LightningOptimizer, unwrap_optimizer
@@ -168,6 +169,16 @@ class Trainer(DistributedPredictionMixin, CheckpointingTrainer):
     @logger.setter
     def logger(self, logger: Any) -> None:
         self.loggers = [logger] if logger else []
+
+    @property
+    def early_stopping_callbacks(self) -> list[EarlyStopping]:
+        """The callbacks that stop the fit early."""
+        return [callback for callback in self.callbacks if isinstance(callback, EarlyStopping)]
+
+    @property
+    def early_stopping_callback(self) -> EarlyStopping | None:
+        """The first of them, or None."""
+        return next(iter(self.early_stopping_callbacks), None)
 
     @property
     def default_root_dir(self) -> str:

@@ -60,9 +60,7 @@ size_t CheckpointBase::insert(SavedCheckpoint checkpoint) {
 // A name is reused only where its file is about to be pruned anyway.
 std::filesystem::path CheckpointBase::path_for(const CheckpointMetadata& candidate) const {
   Dict values = candidate.metrics;
-  values.update({{"epoch", candidate.epoch},
-                 {"step", candidate.global_step},
-                 {"train_duration", format_duration_for_name(Clock::now() - built_)}});
+  values["train_duration"] = format_duration_for_name(Clock::now() - built_);
   const std::string stem = format_file_name(options_.filename, values, options_.label_values);
   for (int64_t version = 0;; ++version) {
     auto path = options_.folder / concat(stem, version > 0 ? concat("-v", version) : "", ".ckpt");
@@ -75,7 +73,8 @@ std::filesystem::path CheckpointBase::path_for(const CheckpointMetadata& candida
 
 void CheckpointBase::save_checkpoints(Run& run) {
   if (!may_save(run)) return;
-  const CheckpointMetadata candidate = run.checkpoints().describe();
+  CheckpointMetadata candidate = run.checkpoints().describe();
+  candidate.metrics.update({{"epoch", candidate.epoch}, {"step", candidate.global_step}});
   if (options_.topk && std::cmp_greater_equal(rank_of(candidate), *options_.topk)) return;
   if (!kept_.empty() && run.checkpoints().diverged()) {
     if (!std::exchange(warned_of_divergence_, true)) {

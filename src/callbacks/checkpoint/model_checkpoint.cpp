@@ -19,6 +19,18 @@ CheckpointOptions base_options(const ModelCheckpointOptions& given) {
           .version_names = given.enable_version_counter};
 }
 
+std::filesystem::path last_file(const std::filesystem::path& folder, size_t version) {
+  return folder / (version == 0 ? "last.ckpt" : concat("last-v", version, ".ckpt"));
+}
+
+// Those of earlier runs in the folder, up to the first name that is free.
+std::vector<std::filesystem::path> last_files(const std::filesystem::path& folder) {
+  std::vector<std::filesystem::path> files;
+  while (std::filesystem::exists(last_file(folder, files.size())))
+    files.push_back(last_file(folder, files.size()));
+  return files;
+}
+
 // Lightning saves scores as tensors.
 double saved_score(const Value& score) {
   if (const auto* tensor = score.get_if<at::Tensor>()) return tensor->item<double>();
@@ -87,9 +99,11 @@ void ModelCheckpoint::on_exception(Run& run, const std::exception_ptr&) {
 void ModelCheckpoint::save_top(Run& run) {
   if (!may_save(run) || arguments_.save_top_k == 0 || run.global_step() == top_saved_at_) return;
   top_saved_at_ = run.global_step();
-  if (const auto& monitor = arguments_.monitor) {
+  if (const auto& monitor = arguments_.monitor;
+      monitor && monitor != "step" && monitor != "epoch") {
     // Saving by step can come before the first validation has logged it.
-    const bool early = every_n_epochs_ == 0 && run.progress().epochs == 0;
+    const bool early = every_n_epochs_ == 0 && run.progress().validation_batches.empty() &&
+                       (run.progress().epochs == 0 || !run.batch_counts(Stage::validate).empty());
     if (early && !run.metrics().callback_metrics().contains(*monitor)) return;
     run.metrics().require(*monitor, "ModelCheckpoint");
   }
@@ -102,22 +116,28 @@ void ModelCheckpoint::save_top(Run& run) {
 
 void ModelCheckpoint::save_last(Run& run) {
   if (!arguments_.save_last || !may_save(run)) return;
-  const auto path = options_.folder / "last.ckpt";
-  if ((last_saved_at_ >= 0 || std::filesystem::exists(path)) && run.checkpoints().diverged())
-    return;
+  if (last_path_ && run.checkpoints().diverged()) return;
+  if (!last_path_) {
+    const size_t taken = arguments_.enable_version_counter ? last_files(options_.folder).size() : 0;
+    last_path_ = last_file(options_.folder, taken);
+  }
   last_saved_at_ = run.global_step();
-  request(run, {path});
+  request(run, {*last_path_});
 }
 
 std::optional<std::filesystem::path> ModelCheckpoint::last_path() {
   kept();
-  return last_saved_at_ < 0 ? std::nullopt : std::optional(options_.folder / "last.ckpt");
+  return last_path_;
 }
 
 std::vector<std::filesystem::path> ModelCheckpoint::checkpoints_named(Run& run,
                                                                       std::string_view keyword) {
-  const auto last = options_.folder / "last.ckpt";
-  if (keyword == "last" && arguments_.save_last && std::filesystem::exists(last)) return {last};
+  if (keyword == "last" && arguments_.save_last) {
+    if (last_path()) return {*last_path_};
+    const auto files = last_files(options_.folder);
+    const auto written = [](const auto& path) { return std::filesystem::last_write_time(path); };
+    if (!files.empty()) return {std::ranges::max(files, {}, written)};
+  }
   return CheckpointBase::checkpoints_named(
       run, keyword == "best" && !arguments_.monitor ? "last" : keyword);
 }
@@ -139,21 +159,22 @@ Value ModelCheckpoint::state_dict() const {
     scores[saved.path.string()] = to_value(saved.metadata->metric(arguments_.monitor.value_or("")));
   }
   const auto path_of = [&](size_t i) { return kept_.empty() ? "" : kept_[i].path.string(); };
-  return Dict{
-      {"monitor", to_value(arguments_.monitor)},
-      {"dirpath", options_.folder.string()},
-      {"best_model_path", path_of(0)},
-      {"best_model_score", kept_.empty() ? Value() : scores.at(path_of(0))},
-      {"kth_best_model_path", path_of(kept_.size() - 1)},
-      {"best_k_models", scores},
-      {"last_model_path", last_saved_at_ < 0 ? "" : (options_.folder / "last.ckpt").string()},
-      {"top_saved_at", top_saved_at_}};
+  return Dict{{"monitor", to_value(arguments_.monitor)},
+              {"dirpath", options_.folder.string()},
+              {"best_model_path", path_of(0)},
+              {"best_model_score", kept_.empty() ? Value() : scores.at(path_of(0))},
+              {"kth_best_model_path", path_of(kept_.size() - 1)},
+              {"best_k_models", scores},
+              {"last_model_path", last_path_.value_or("").string()},
+              {"top_saved_at", top_saved_at_}};
 }
 
 // Files in another folder are another run's, and are left alone.
 void ModelCheckpoint::load_state_dict(const Value& state) {
   if (const Value* step = state.find("top_saved_at")) top_saved_at_ = step->as_int();
   if (state.at("dirpath") != options_.folder.string()) return;
+  const auto last = std::filesystem::path(state.at("last_model_path").as_string()).filename();
+  if (!last.empty()) last_path_ = options_.folder / last;
   Dict scores = state.at("best_k_models").as_dict();
   if (scores.empty()) scores[state.at("best_model_path")] = {};
   kept_.clear();

@@ -31,7 +31,7 @@ class NT_API ModelCheckpoint final : public CheckpointBase {
  public:
   explicit ModelCheckpoint(const ModelCheckpointOptions& options = {});
 
-  /// The path of `last.ckpt` once it has been saved; it is complete when this returns.
+  /// The path of `last.ckpt`, or of `last-v1.ckpt` if that is another run's, once it is saved.
   std::optional<std::filesystem::path> last_path();
 
   void setup(Run& run, Entry entry) override;
@@ -54,6 +54,7 @@ class NT_API ModelCheckpoint final : public CheckpointBase {
   ModelCheckpointOptions arguments_;
   int64_t every_n_epochs_;
   int64_t top_saved_at_ = 0;
+  std::optional<std::filesystem::path> last_path_;
   int64_t last_saved_at_ = -1;
   bool awaits_epoch_end_ = false;
   Clock::time_point timed_save_ = Clock::now();

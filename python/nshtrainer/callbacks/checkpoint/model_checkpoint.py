@@ -29,9 +29,7 @@ class ModelCheckpoint(TopCheckpoints):
         save_on_train_epoch_end: bool | None = None,
         enable_version_counter: bool = True,
     ) -> None:
-        self.filename, self.mode, self._monitor = filename, mode, monitor
-        self.save_last, self.save_top_k = save_last, save_top_k
-        arguments = {
+        self._arguments: dict[str, Any] = {
             "dirpath": None if dirpath is None else os.path.expanduser(dirpath),
             "filename": filename,
             "monitor": monitor,
@@ -48,11 +46,27 @@ class ModelCheckpoint(TopCheckpoints):
             "save_on_train_epoch_end": save_on_train_epoch_end,
             "enable_version_counter": enable_version_counter,
         }
-        super().__init__(_native.ModelCheckpoint(arguments))
+        super().__init__(_native.ModelCheckpoint(self._arguments))
+
+    def __getattr__(self, name: str) -> Any:
+        if name in vars(self).get("_arguments", ()):
+            return self._arguments[name]
+        raise AttributeError(f"{type(self).__name__} has no attribute {name!r}")
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        if name != "dirpath" and name in vars(self).get("_arguments", ()):
+            raise AttributeError(f"{name} is fixed once the callback is built; pass it instead")
+        super().__setattr__(name, value)
 
     @property
     def monitor(self) -> str | None:
-        return self._monitor
+        monitor: str | None = self._arguments["monitor"]
+        return monitor
+
+    @property
+    def kth_best_model_path(self) -> str:
+        """The worst checkpoint kept, or empty text if there is none."""
+        return str(next(reversed(self._native.kept()), ""))
 
     @property
     def last_model_path(self) -> str:
