@@ -35,3 +35,9 @@ def test_the_cpp_example_does_not_link_python():
     ]
     assert "libnshtrainer.so" in libraries
     assert not [name for name in libraries if "python" in name]
+
+
+def test_the_readmes_script_trains(capsys):
+    script = re.search(r"```python\n(.*?)```", (ROOT / "README.md").read_text(), re.DOTALL)[1]
+    exec(script, {"__name__": "readme"})
+    assert float(re.findall(r"Epoch 4 .* loss=(\S+)", capsys.readouterr().out)[-1]) < 1
