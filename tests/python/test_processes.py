@@ -140,3 +140,14 @@ def test_a_full_disk_is_an_error_that_keeps_the_earlier_checkpoint():
     result = subprocess.run(limited, capture_output=True, text=True)
     assert result.returncode == 1 and "cannot write" in result.stderr
     assert verify_checkpoint(last("run")) and learned("run")[2] == 4
+
+
+def test_a_read_only_folder_is_an_error_that_keeps_the_earlier_checkpoint():
+    run("C++", "run", max_epochs=1)
+    last("run").with_suffix("").chmod(0o555)
+    # Root may write anywhere, unless it gives that power up.
+    unprivileged = ["setpriv", "--bounding-set=-dac_override"] if os.geteuid() == 0 else []
+    command = [*unprivileged, *PROGRAMS["C++"], *arguments("run")]
+    result = subprocess.run(command, capture_output=True, text=True)
+    assert result.returncode == 1 and "Permission denied" in result.stderr
+    assert verify_checkpoint(last("run")) and learned("run")[2] == 4

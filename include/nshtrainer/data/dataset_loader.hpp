@@ -40,7 +40,8 @@ class DatasetLoader : public IndexedLoader {
 
   /// Shares the dataset instead of taking it.
   template <class Dataset, class Collate = Stack>
-  DatasetLoader(std::shared_ptr<Dataset> dataset, LoaderOptions options, Collate collate = {})
+  DatasetLoader(const std::shared_ptr<Dataset>& dataset, LoaderOptions options,
+                Collate collate = {})
       : IndexedLoader(
             length_of(dataset->size()),
             [dataset, collate = std::move(collate)](std::span<const int64_t> indices,

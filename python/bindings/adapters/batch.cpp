@@ -14,6 +14,12 @@ bool is_list_or_tuple(py::handle object) {
   return PyList_Check(object.ptr()) || PyTuple_Check(object.ptr());
 }
 
+template <class Predicate>
+bool all_items(py::handle items, const Predicate& holds) {
+  // NOLINTNEXTLINE(modernize-use-ranges): pybind11's iterator is not a C++20 one.
+  return std::all_of(items.begin(), items.end(), holds);
+}
+
 // Most batches need nothing done, and this finds that out without running Python.
 bool is_placed(py::handle batch, const Placement& placement) {
   if (is_tensor(batch)) {
@@ -24,8 +30,7 @@ bool is_placed(py::handle batch, const Placement& placement) {
   }
   if (PyDict_CheckExact(batch.ptr())) return is_placed(py::list(batch.attr("values")()), placement);
   if (!is_list_or_tuple(batch)) return batch.is_none() || is_scalar(batch);
-  return std::all_of(batch.begin(), batch.end(),
-                     [&](py::handle item) { return is_placed(item, placement); });
+  return all_items(batch, [&](py::handle item) { return is_placed(item, placement); });
 }
 
 void count_samples(py::handle batch, SampleCount& samples, int depth = 0) {
@@ -38,7 +43,7 @@ void count_samples(py::handle batch, SampleCount& samples, int depth = 0) {
     samples.add(to_tensor(batch));
   } else if (is_list_or_tuple(batch)) {
     // Collating gives one string or number per sample, but one tensor per field.
-    if (py::len(batch) > 0 && std::all_of(batch.begin(), batch.end(), is_scalar)) {
+    if (py::len(batch) > 0 && all_items(batch, is_scalar)) {
       samples.add(static_cast<int64_t>(py::len(batch)));
     } else {
       count_each(batch);

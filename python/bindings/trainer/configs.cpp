@@ -14,7 +14,7 @@ namespace {
 template <class Base>
 class ForeignConfig : public Base {
  public:
-  explicit ForeignConfig(const py::dict& parts) : parts_(parts) {}
+  explicit ForeignConfig(py::dict parts) : parts_(std::move(parts)) {}
   Value dump() const override { return to_tree(parts_["dump"]); }
 
  protected:

@@ -28,12 +28,10 @@ LogOptions to_options(Flag prog_bar, Flag logger, Flag on_step, Flag on_epoch, p
 
 void log_object(MetricLog& log, std::string_view name, py::handle value,
                 const LogOptions& options) {
-  if (is_plain_tensor(value)) {
+  if (is_tensor(value)) {
     log.log(name, to_tensor(value), options);
   } else if (py::hasattr(value, "compute") && py::hasattr(value, "reset")) {
     log.log(name, adapt_metric(value), options);
-  } else if (is_tensor(value)) {
-    log.log(name, to_tensor(value), options);
   } else if (py::hasattr(value, "__float__") && !py::isinstance<py::str>(value)) {
     log.log(name, double{py::float_(py::reinterpret_borrow<py::object>(value))}, options);
   } else {

@@ -126,10 +126,9 @@ py::list gather(py::handle tensors, const py::sequence& rows, int64_t length) {
   return unwrap_all(gather_rows(to_tensors(tensors), indices), from_tensor);
 }
 
-// NOLINTNEXTLINE(performance-unnecessary-value-param): pybind11 fixes the signature.
 void translate_interrupt(std::exception_ptr error) {
   try {
-    std::rethrow_exception(error);
+    std::rethrow_exception(std::move(error));
   } catch (const Interrupted& interrupted) {
     if (interrupted.signal() == SIGINT) {
       PyErr_SetNone(PyExc_KeyboardInterrupt);

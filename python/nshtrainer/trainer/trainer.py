@@ -1,7 +1,6 @@
 """The trainer's entry points."""
 
 import contextlib
-import copy
 import os
 import warnings
 from collections.abc import Iterator, Mapping
@@ -15,7 +14,6 @@ from nshtrainer._adapters.optimizers import check_schedulers, parse_optimizers, 
 from nshtrainer._config import MISSING, to_public_tree
 from nshtrainer._environment import capture_environment
 from nshtrainer.callbacks import Callback
-from nshtrainer.callbacks.checkpoint import BestCheckpointCallbackConfig
 from nshtrainer.callbacks.early_stopping import EarlyStopping
 from nshtrainer.model.mixins.callback import as_callbacks, registered_callbacks
 from nshtrainer.model.module import LightningModule
@@ -23,7 +21,8 @@ from nshtrainer.model.optimizer import LightningOptimizer, unwrap_optimizer
 from nshtrainer.profiler import PassThroughProfiler
 from nshtrainer.trainer.checkpointing import CheckpointingTrainer, take_checkpoint_io
 from nshtrainer.trainer.config import TrainerConfig
-from nshtrainer.trainer.keywords import LiveObjects, apply_keywords, keyword_signature
+from nshtrainer.trainer.keywords import apply_keywords, keyword_signature
+from nshtrainer.trainer.own_config import follow_lightning, private_copy
 from nshtrainer.trainer.prediction import DistributedPredictionMixin
 from nshtrainer.utilities.exceptions import MisconfigurationException
 from nshtrainer.utilities.types import LRSchedulerConfig
@@ -54,10 +53,10 @@ class Trainer(DistributedPredictionMixin, CheckpointingTrainer):
     def __init__(
         self, config: TrainerConfig | Mapping[str, Any] | None = None, /, **keywords: Any
     ) -> None:
-        self.hparams = _private_copy(self.hparams_cls(), config)
+        self.hparams = private_copy(self.hparams_cls(), config)
         live = apply_keywords(self.hparams, keywords)
         if config is None:
-            _follow_lightning(self.hparams, live)
+            follow_lightning(self.hparams, live)
         if self.hparams.id is MISSING:
             self.hparams.id = self.hparams.generate_id()
         tree = self.hparams._engine_tree()
@@ -357,34 +356,3 @@ class Trainer(DistributedPredictionMixin, CheckpointingTrainer):
 
 
 Trainer.__init__.__signature__ = keyword_signature(TrainerConfig)  # type: ignore[attr-defined]
-
-
-def _private_copy(cls: type[TrainerConfig], config: Any) -> TrainerConfig:
-    if isinstance(config, TrainerConfig):
-        # Live objects among the keywords are the user's own, and must stay so.
-        keywords = [*config.lightning_kwargs.values(), *config.additional_lightning_kwargs.values()]
-        shared = {id(value): value for value in keywords}
-        return type(config).model_validate(copy.deepcopy(config, shared))
-    if config is None or isinstance(config, Mapping):
-        return cls.model_validate(dict(config or {}))
-    raise ValueError(f"expected a TrainerConfig or a mapping, got {type(config).__name__}")
-
-
-def _follow_lightning(config: TrainerConfig, live: LiveObjects) -> None:
-    """Gives keywords the effects that a script with no config expects of them."""
-    for extra in ("lr_monitor", "log_epoch", "reduce_lr_on_plateau_sanity_checking"):
-        if extra not in config.model_fields_set:
-            setattr(config, extra, None)
-    saving = config.checkpoint_saving
-    if any(role_of(c) == CHECKPOINT for c in live.callbacks):
-        saving.enabled = False
-    elif config.primary_metric is None:
-        saving.checkpoint_callbacks = [
-            c
-            for c in saving.checkpoint_callbacks
-            if not isinstance(c, BestCheckpointCallbackConfig)
-        ]
-    if live.logger and config.loggers is None:
-        config.loggers = []
-    if config.default_root_dir is not None and config.directory.project_root is None:
-        config.directory.project_root = config.default_root_dir

@@ -54,7 +54,7 @@ TEST_F(Resume, RaisingTheEpochLimitGoesOnWithTheNextRate) {
 
 TEST_F(Resume, SkippedSamplesAreNeverRead) {
   struct Counting {
-    size_t size() const { return 3000; }
+    static size_t size() { return 3000; }
     Example get(int64_t) {
       ++reads;
       return {at::ones({}), at::ones({})};
