@@ -33,6 +33,8 @@ class Counting : public Module<NoHparams, Example> {
 inline TrainerConfig config_in(const std::filesystem::path& folder) {
   return {.id = "run",
           .directory = {.project_root = folder},
+          .lr_monitor = std::nullopt,
+          .log_epoch = std::nullopt,
           .max_epochs = 1,
           .log_every_n_steps = 1,
           .enable_progress_bar = false,
