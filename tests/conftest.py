@@ -1,6 +1,11 @@
+import signal
+
 import pytest
 
 pytest.register_assert_rewrite("twins")
+
+# A shell starts background jobs with Ctrl-C ignored, and some tests press it.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(autouse=True)

@@ -135,11 +135,15 @@ def run(L, make_module, script, options):
     torch.manual_seed(0)
     module = make_module(L)()
     trace_module(module, record)
-    options = {"max_epochs": 2, "log_every_n_steps": 2, **QUIET, **options}
+    options = {
+        "max_epochs": 2,
+        "log_every_n_steps": 2,
+        "enable_checkpointing": False,
+        **QUIET,
+        **options,
+    }
     if L is nshtrainer:
         options["fast_paths"] = False
-    else:
-        options["enable_checkpointing"] = False
     callbacks = [tracing_callback(L, record), *options.pop("callbacks", lambda _: [])(L)]
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")

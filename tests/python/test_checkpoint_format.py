@@ -1,9 +1,9 @@
 """Our reader and writer against the real `torch.save` and `torch.load`."""
 
-import argparse
 import collections
 import os
 import pickle
+import types
 import zipfile
 
 import pytest
@@ -124,7 +124,7 @@ def test_objects_that_need_python_come_back_as_they_were(tmp_path):
 
 
 def test_other_classes_load_only_on_request(tmp_path):
-    save_checkpoint({"args": argparse.Namespace(a=1)}, tmp_path / "a.ckpt")
+    save_checkpoint({"args": types.SimpleNamespace(a=1)}, tmp_path / "a.ckpt")
     with pytest.raises(pickle.UnpicklingError, match="Namespace"):
         load_checkpoint(tmp_path / "a.ckpt")
     assert load_checkpoint(tmp_path / "a.ckpt", weights_only=False)["args"].a == 1

@@ -2,6 +2,7 @@ import copy
 import dataclasses
 import gc
 import inspect
+import multiprocessing
 import os
 import pickle
 import signal
@@ -415,6 +416,12 @@ def test_workers_draw_differently_by_worker_and_epoch_and_alike_on_a_rerun():
 
     first = draws()
     assert len(set(first)) == 8 and draws() == first
+
+
+def test_persistent_workers_end_with_the_fit():
+    before = set(multiprocessing.active_children())
+    trainer = fit(Model(), loader(num_workers=1, persistent_workers=True))
+    assert trainer.global_step == 5 and set(multiprocessing.active_children()) <= before
 
 
 def test_200_trainers_leave_nothing_behind():

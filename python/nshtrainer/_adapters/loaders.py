@@ -148,6 +148,15 @@ def adapt_loaders(given: Any, stage: str, *, fast_paths: bool) -> list[LoaderAda
     return [a for part in parts for a in adapt_loaders(part, stage, fast_paths=fast_paths)]
 
 
+def stop_workers(given: Any) -> None:
+    """Ends the persistent workers of the loaders in what a user gave."""
+    if isinstance(given, DataLoader):
+        given._iterator = None
+    elif _is_collection(given):
+        for part in given.values() if isinstance(given, Mapping) else given:
+            stop_workers(part)
+
+
 def _combine(given: Any) -> Any:
     if not _is_collection(given):
         return given

@@ -8,7 +8,7 @@ from typing import Any
 
 from nshtrainer import _native
 from nshtrainer._adapters.callbacks import CHECKPOINT, LentCallbacks, callback_hooks, role_of
-from nshtrainer._adapters.loaders import LoaderAdapter, adapt_loaders
+from nshtrainer._adapters.loaders import LoaderAdapter, adapt_loaders, stop_workers
 from nshtrainer._adapters.model import datamodule_hooks, model_hooks, outranked_loaders
 from nshtrainer._adapters.optimizers import check_schedulers, parse_optimizers, stepped_by_hand
 from nshtrainer._config import MISSING, to_public_tree
@@ -265,6 +265,8 @@ class Trainer(DistributedPredictionMixin, CheckpointingTrainer):
             self._status = "interrupted"
             raise
         finally:
+            for attribute in _LOADER_ATTRIBUTES.values():
+                stop_workers(getattr(self, attribute))
             self._io.teardown()
         self._status = "finished"
         return results
