@@ -353,7 +353,7 @@ def test_config_builders():
         .name_("a", "b")
         .add_tags_("x")
         .meta_({"k": 1}, j=2)
-        .project_root_("new/root")
+        .project_root_("new/base")
     )
     assert config.with_added_tags("y").tags == ["x", "y"] and config.tags == ["x"]
     fresh = config.reset_run()
@@ -365,9 +365,9 @@ def test_config_builders():
     )
     assert (
         config.directory.resolve_subdirectory("id", "log")
-        == Path.cwd() / "new/root/nshtrainer_logs/id/log"
+        == Path.cwd() / "new/base/nshtrainer_logs/id/log"
     )
-    assert Path("new/root/nshtrainer_logs/.gitignore").read_text() == "*\n"
+    assert Path("new/base/nshtrainer_logs/.gitignore").read_text() == "*\n"
 
 
 def test_a_users_plugin_config_survives_a_file_and_takes_effect():
