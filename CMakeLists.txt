@@ -37,6 +37,7 @@ target_link_libraries(nshtrainer
 target_compile_options(nshtrainer PRIVATE -fopenmp)
 target_link_options(nshtrainer PRIVATE LINKER:--exclude-libs,ALL)
 
+include(cmake/Distributed.cmake)
 include(cmake/Install.cmake)
 
 if(NSHTRAINER_PYTHON)

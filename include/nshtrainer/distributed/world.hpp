@@ -21,7 +21,8 @@ namespace nt {
 /// The processes of a run: it starts them or joins them, and ends them all when one fails.
 class NT_API World {
  public:
-  /// The world of this process, which all of its trainers share. It launches nothing yet.
+  /// The world of this process, which all of its trainers share. It launches nothing yet, but
+  /// on a rank other than 0 it waits until rank 0 is there. The first call's timeout holds.
   static std::shared_ptr<World> shared(const ClusterEnvironment& cluster, const Ranks& ranks,
                                        Duration timeout);
   /// A world on this machine for one entry point, whose rank 0 is the caller and is never killed.
@@ -42,14 +43,19 @@ class NT_API World {
   void launch(const std::vector<std::string>& command = {});
   /// Starts the other ranks of a temporary world as copies of this process, and returns in each.
   void fork();
-  /// Waits for the ranks that this process started; throws an Error if one of them failed.
+  /// Ends this rank's part and waits for the ranks that it started; throws an Error if any failed.
   void wait();
 
-  /// The store in which the ranks meet.
+  /// The store in which the ranks meet. The first call waits for all of them.
   c10::intrusive_ptr<c10d::Store> store();
+  /// The address to which Gloo should bind; nothing where GLOO_SOCKET_IFNAME decides.
+  std::optional<std::string> gloo_address();
   /// A group of all ranks, with Gloo for CPU tensors and NCCL for those on a CUDA `device`.
   c10::intrusive_ptr<c10d::ProcessGroup> create_group(c10::Device device);
 
+  /// Says that all ranks are stopping together, so that it is no failure if this one ends by SIGINT
+  /// or SIGTERM, or with status 130 or 143. It holds until the next `launch`.
+  void expect_stop();
   /// Tells the other ranks that this one has failed, unless another did first. Every rank then has
   /// a few seconds to end by itself.
   void report_failure(const std::string& message);
