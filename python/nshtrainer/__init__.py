@@ -28,7 +28,7 @@ from nshtrainer.trainer import Trainer, TrainerConfig
 from nshtrainer.util.seed import seed_everything
 
 if TYPE_CHECKING:
-    from nshtrainer import checkpoint, config, lr_scheduler, nn, optimizer, profilers
+    from nshtrainer import checkpoint, config, lr_scheduler, nn, optimizer, plugins, profilers
 
 __all__ = [
     "MISSING",
@@ -56,6 +56,7 @@ __all__ = [
     "nn",
     "optimizer",
     "parse_command_line",
+    "plugins",
     "profiler",
     "profilers",
     "seed_everything",

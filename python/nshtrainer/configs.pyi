@@ -58,17 +58,21 @@ from nshtrainer.callbacks.gradient_skipping import GradientSkippingCallbackConfi
 from nshtrainer.trainer.plugin.precision import HalfPrecisionPluginConfig as HalfPrecisionPluginConfig
 from nshtrainer.hub.callback import HuggingFaceHubAutoCreateConfig as HuggingFaceHubAutoCreateConfig
 from nshtrainer.hub.callback import HuggingFaceHubConfig as HuggingFaceHubConfig
+from nshtrainer.trainer.plugin.environment import KubeflowEnvironmentPlugin as KubeflowEnvironmentPlugin
 from nshtrainer.lr_scheduler.base import LRSchedulerConfig as LRSchedulerConfig
 from nshtrainer.lr_scheduler.base import LRSchedulerConfigBase as LRSchedulerConfigBase
+from nshtrainer.trainer.plugin.environment import LSFEnvironmentPlugin as LSFEnvironmentPlugin
 from nshtrainer.callbacks.checkpoint.standard import LastCheckpointCallbackConfig as LastCheckpointCallbackConfig
 from nshtrainer.nn.nonlinearity import LeakyReLUNonlinearityConfig as LeakyReLUNonlinearityConfig
 from nshtrainer.callbacks.lr_monitor import LearningRateMonitorConfig as LearningRateMonitorConfig
+from nshtrainer.trainer.plugin.environment import LightningEnvironmentPlugin as LightningEnvironmentPlugin
 from nshtrainer.lr_scheduler.curves import LinearLRConfig as LinearLRConfig
 from nshtrainer.lr_scheduler.linear_warmup_cosine import LinearWarmupCosineDecayLRSchedulerConfig as LinearWarmupCosineDecayLRSchedulerConfig
 from nshtrainer.callbacks.log_epoch import LogEpochCallbackConfig as LogEpochCallbackConfig
 from nshtrainer.loggers.base import LoggerConfig as LoggerConfig
 from nshtrainer.loggers.base import LoggerConfigBase as LoggerConfigBase
 from nshtrainer.nn.mlp import MLPConfig as MLPConfig
+from nshtrainer.trainer.plugin.environment import MPIEnvironmentPlugin as MPIEnvironmentPlugin
 from nshtrainer.trainer.accelerator import MPSAcceleratorConfig as MPSAcceleratorConfig
 from nshtrainer.metrics import MetricConfig as MetricConfig
 from nshtrainer.callbacks.metric_validation import MetricValidationCallbackConfig as MetricValidationCallbackConfig
@@ -101,6 +105,7 @@ from nshtrainer.nn.nonlinearity import ReLUNonlinearityConfig as ReLUNonlinearit
 from nshtrainer.lr_scheduler.reduce_lr_on_plateau import ReduceLROnPlateauConfig as ReduceLROnPlateauConfig
 from nshtrainer.optimizer import RpropConfig as RpropConfig
 from nshtrainer.optimizer import SGDConfig as SGDConfig
+from nshtrainer.trainer.plugin.environment import SLURMEnvironmentPlugin as SLURMEnvironmentPlugin
 from nshtrainer.callbacks.base import ServiceCallbackConfig as ServiceCallbackConfig
 from nshtrainer.callbacks.shared_parameters import SharedParametersCallbackConfig as SharedParametersCallbackConfig
 from nshtrainer.nn.nonlinearity import SiLUNonlinearityConfig as SiLUNonlinearityConfig
@@ -117,6 +122,7 @@ from nshtrainer.nn.nonlinearity import TanhNonlinearityConfig as TanhNonlinearit
 from nshtrainer.loggers.tensorboard import TensorboardLoggerConfig as TensorboardLoggerConfig
 from nshtrainer.callbacks.throughput import ThroughputMonitorConfig as ThroughputMonitorConfig
 from nshtrainer.trainer.plugin.io import TorchCheckpointIOPlugin as TorchCheckpointIOPlugin
+from nshtrainer.trainer.plugin.environment import TorchElasticEnvironmentPlugin as TorchElasticEnvironmentPlugin
 from nshtrainer.trainer.config import TrainerConfig as TrainerConfig
 from nshtrainer.loggers.wandb import WandbLoggerConfig as WandbLoggerConfig
 from nshtrainer.callbacks.wandb_upload_code import WandbUploadCodeCallbackConfig as WandbUploadCodeCallbackConfig

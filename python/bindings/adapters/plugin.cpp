@@ -1,5 +1,6 @@
 #include "adapters/components.hpp"
 #include "checkpoint/io.hpp"
+#include "cluster/environment.hpp"
 #include "nshtrainer/support/error.hpp"
 #include "nshtrainer/support/text.hpp"
 
@@ -53,6 +54,7 @@ std::shared_ptr<Plugin> adapt_plugin(py::handle plugin) {
   if (py::isinstance(plugin, py::module_::import("nshtrainer.trainer.plugin").attr("Precision"))) {
     return std::make_shared<PyPrecision>(plugin);
   }
+  if (py::hasattr(plugin, "_native_launch")) return to_cluster(plugin);
   if (py::hasattr(plugin, "save_checkpoint")) return to_checkpoint_io(plugin);
   throw UsageError(concat(type_name(plugin), " is not a plugin; derive it from a base class in ",
                           "nshtrainer.trainer.plugin, or use a plugin config"));

@@ -34,4 +34,7 @@ void bind_trainer(py::module_& module);
 /// Binds what the Python classes of the built-in callbacks need.
 void bind_callbacks(py::module_& module);
 
+/// Binds the cluster environments.
+void bind_cluster(py::module_& module);
+
 }  // namespace nt::python

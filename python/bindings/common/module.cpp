@@ -12,4 +12,5 @@ PYBIND11_MODULE(_native, module) {
   bind_schedulers(module);
   bind_trainer(module);
   bind_callbacks(module);
+  bind_cluster(module);
 }

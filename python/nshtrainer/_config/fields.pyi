@@ -685,6 +685,14 @@ class HuggingFaceHubConfig(nshtrainer._config.base.Config):
     on_login_error: typing.Literal["warn", "error", "ignore"] = ...
     """Whether a failed login warns, raises or is silent."""
 
+class KubeflowEnvironmentPlugin(nshtrainer._config.base.Config):
+    """Requires that this is a pod of a Kubeflow PyTorchJob."""
+    name: typing.Literal["kubeflow_environment"] = ...
+
+class LSFEnvironmentPlugin(nshtrainer._config.base.Config):
+    """Takes the batch job to be LSF's."""
+    name: typing.Literal["lsf_environment"] = ...
+
 class LastCheckpointCallbackConfig(nshtrainer._config.base.Config):
     """Keeps the newest checkpoints: after each validation and epoch, at the end, and on a signal."""
     name: typing.Literal["last_checkpoint"] = ...
@@ -716,6 +724,10 @@ class LearningRateMonitorConfig(nshtrainer._config.base.Config):
     """Also log the momentum, or the first beta."""
     log_weight_decay: bool = ...
     """Also log the weight decay."""
+
+class LightningEnvironmentPlugin(nshtrainer._config.base.Config):
+    """Ignores SLURM, LSF and MPI, so that each of their tasks is a run of its own."""
+    name: typing.Literal["lightning_environment"] = ...
 
 class LinearLRConfig(nshtrainer._config.base.Config):
     """Moves the rate in a straight line, and then holds it."""
@@ -769,6 +781,10 @@ class MLPConfig(nshtrainer._config.base.Config):
     """Whether the input is added to the output."""
     seed: int | None = ...
     """A seed for the initial weights, which leaves the global generators alone."""
+
+class MPIEnvironmentPlugin(nshtrainer._config.base.Config):
+    """Requires that mpirun or mpiexec started the ranks."""
+    name: typing.Literal["mpi_environment"] = ...
 
 class MPSAcceleratorConfig(nshtrainer._config.base.Config):
     """An Apple GPU."""
@@ -1034,6 +1050,14 @@ class SGDConfig(nshtrainer._config.base.Config):
     fused: bool | None = ...
     """Whether to use torch's fused kernel; null chooses."""
 
+class SLURMEnvironmentPlugin(nshtrainer._config.base.Config):
+    """Says how a SLURM job is requeued."""
+    name: typing.Literal["slurm_environment"] = ...
+    auto_requeue: bool = ...
+    """On the requeue signal, save and put the job back in the queue."""
+    requeue_signal: typing.Literal["SIGABRT", "SIGALRM", "SIGCONT", "SIGHUP", "SIGINT", "SIGIO", "SIGPROF", "SIGPWR", "SIGQUIT", "SIGRTMAX", "SIGRTMIN", "SIGTERM", "SIGTSTP", "SIGTTIN", "SIGTTOU", "SIGURG", "SIGUSR1", "SIGUSR2", "SIGVTALRM", "SIGWINCH", "SIGXCPU", "SIGXFSZ"] | None = ...
+    """That signal; SIGUSR1 by default."""
+
 class SharedParametersCallbackConfig(nshtrainer._config.base.Config):
     """Divides the gradient of each of the model's `shared_parameters` by its factor."""
     name: typing.Literal["shared_parameters"] = ...
@@ -1125,6 +1149,10 @@ class ThroughputMonitorConfig(nshtrainer._config.base.Config):
 class TorchCheckpointIOPlugin(nshtrainer._config.base.Config):
     """Writes checkpoints on the training thread, with no copy of the state."""
     name: typing.Literal["torch_checkpoint"] = ...
+
+class TorchElasticEnvironmentPlugin(nshtrainer._config.base.Config):
+    """Requires that torchrun started the ranks."""
+    name: typing.Literal["torchelastic_environment"] = ...
 
 class TrainerConfig(nshtrainer._config.base.Config):
     """Everything about a run but its model and data."""

@@ -1,30 +1,15 @@
 #include "nshtrainer/provenance/environment.hpp"
 
-#include <map>
-
 #include "helpers.hpp"
 #include "nshtrainer/config/json.hpp"
 #include "nshtrainer/support/files.hpp"
 #include "nshtrainer/support/subprocess.hpp"
+#include "variables.hpp"
 
 namespace nt::test {
 namespace {
 
 using namespace std::chrono_literals;
-
-class Variables {
- public:
-  Variables(std::initializer_list<std::pair<const std::string, std::string>> values)
-      : values_(values) {
-    for (const auto& [name, value] : values_) setenv(name.c_str(), value.c_str(), 1);
-  }
-  ~Variables() {
-    for (const auto& [name, value] : values_) unsetenv(name.c_str());
-  }
-
- private:
-  std::map<std::string, std::string> values_;
-};
 
 void run_git(const TempFolder& folder, std::vector<std::string> arguments) {
   arguments.insert(arguments.begin(), {"git", "-C", folder.path(), "-c", "user.name=Ada L", "-c",

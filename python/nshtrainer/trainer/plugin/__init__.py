@@ -1,6 +1,7 @@
 """The parts of a trainer that can be swapped out."""
 
 from nshtrainer.checkpoint.io import CheckpointIO as CheckpointIO
+from nshtrainer.trainer.plugin import environment as environment
 from nshtrainer.trainer.plugin import io as io
 from nshtrainer.trainer.plugin.base import PluginConfig as PluginConfig
 from nshtrainer.trainer.plugin.base import PluginConfigBase as PluginConfigBase
