@@ -1,6 +1,9 @@
+import random
 import signal
 
+import numpy
 import pytest
+import torch
 
 pytest.register_assert_rewrite("twins")
 
@@ -11,3 +14,10 @@ signal.signal(signal.SIGINT, signal.default_int_handler)
 @pytest.fixture(autouse=True)
 def in_own_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture(autouse=True)
+def with_the_same_draws():
+    random.seed(0)
+    numpy.random.seed(0)
+    torch.default_generator.manual_seed(0)

@@ -47,13 +47,13 @@ GitRepositoryConfig capture_git(const fs::path& folder, Duration dirty_check_lim
       start_git(folder, {"log", "-1", "--no-show-signature", "--format=%H%n%an <%ae>%n%cI%n%B"});
 
   GitRepositoryConfig git{.is_git_repo = true};
-  const Clock::time_point deadline = start + kLookupLimit;
+  const auto patience = std::chrono::duration_cast<Clock::duration>(dirty_check_limit);
+  const Clock::time_point deadline = start + std::max<Clock::duration>(kLookupLimit, patience);
   if (const auto name = branch.output(deadline)) git.branch = parsing::trimmed(*name);
   if (const auto lines = commit.output(deadline)) read_commit(*lines, git);
   if (const auto url = remote.output(deadline)) {
     git.remote_url = without_credentials(parsing::trimmed(*url));
   }
-  const auto patience = std::chrono::duration_cast<Clock::duration>(dirty_check_limit);
   if (const auto files = changes.output(start + patience)) git.is_dirty = !files->empty();
   return git;
 }

@@ -63,7 +63,7 @@ def test_an_error_and_an_interruption_are_told_apart(command):
 
     class Interrupted(Model):
         def on_train_epoch_end(self):
-            os.kill(os.getpid(), signal.SIGINT)
+            signal.raise_signal(signal.SIGINT)
 
     with pytest.raises(ZeroDivisionError):
         fit(Failing())

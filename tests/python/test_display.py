@@ -53,7 +53,10 @@ def test_a_terminal_gets_a_bar_and_a_file_does_not(monkeypatch):
         with open(target, "w") as stream:
             monkeypatch.setattr(sys, "stdout", stream)
             fit(quiet_config(enable_progress_bar=True))
-    assert "\rEpoch 0  ░░░" in os.read(screen, 4096).decode()
+    shown = b""
+    while b"count=1" not in shown:
+        shown += os.read(screen, 4096)
+    assert "\rEpoch 0  ░░░".encode() in shown
     os.close(screen)
     assert re.fullmatch(rb"Epoch 0  3/3  \S+  \S+ \S+  count=1\n", Path("log").read_bytes())
 

@@ -9,6 +9,7 @@ import signal
 import subprocess
 import sys
 import threading
+import time
 import weakref
 from datetime import timedelta
 from pathlib import Path
@@ -442,7 +443,10 @@ def test_200_trainers_leave_nothing_behind():
     run()
     before = resources()
     models = [run() for _ in range(200)]
-    assert all(now <= then for now, then in zip(resources(), before, strict=True))
+    # The system lists a thread for a moment after it has been joined.
+    deadline = time.monotonic() + 60
+    while any(now > then for now, then in zip(resources(), before, strict=True)):
+        assert time.monotonic() < deadline, (resources(), before)
     assert not any(model() for model in models)
 
 

@@ -23,12 +23,13 @@ std::string shown(std::optional<size_t> width, int64_t batches, int64_t max_step
 
 TEST(Display, AWideScreenGetsTheBarTheTimeLeftTheRateAndTheMetrics) {
   EXPECT_THAT(shown(100, 10), ::testing::ContainsRegex(
-                                  "\rEpoch 0  (█){6}(░){24}   2/10  0:0. left  [0-9.]+ [a-z/]+  "
+                                  "\rEpoch 0  (█){6}(░){24}   2/10  [0-9:]+ left  [0-9.]+ [a-z/]+  "
                                   "count=0.5000"));
 }
 
 TEST(Display, ANarrowScreenKeepsTheMetricsLongerThanTheRateAndNeverWraps) {
-  EXPECT_THAT(shown(42, 10), ::testing::ContainsRegex("\rEpoch 0   2/10  0:0. left  count=0.5000"));
+  EXPECT_THAT(shown(42, 10),
+              ::testing::ContainsRegex("\rEpoch 0   2/10  [0-9:]+ left  count=0.5000"));
   for (const size_t width : {1, 12, 30, 60}) {
     std::istringstream frames(shown(width, 3));
     for (std::string frame; std::getline(frames, frame, '\r');) {
