@@ -27,7 +27,7 @@ Commit::Commit(CheckpointIO& io, std::vector<Destination> destinations,
                std::optional<CheckpointMetadata> metadata)
     : io_(io), destinations_(std::move(destinations)), metadata_(std::move(metadata)) {
   // The working folder may change while the save is under way.
-  for (auto& [path, link, prune] : destinations_) {
+  for (auto& [path, link, prune, kept_by] : destinations_) {
     if (!path.has_filename()) throw UsageError("a checkpoint needs a file name: " + path.string());
     path = fs::absolute(path);
     if (link) link = {fs::absolute(link->path), fs::absolute(link->target)};
@@ -40,11 +40,22 @@ Commit::Commit(CheckpointIO& io, std::vector<Destination> destinations,
 }
 
 void Commit::run(const Value& state) {
+  clear_remains();
+  for (const Destination& destination : destinations_) {
+    if (metadata_) metadata_->kept_by = destination.kept_by;
+    store(state, destination.path);
+  }
+  link_and_prune();
+}
+
+void Commit::clear_remains() const {
   for (const Destination& destination : destinations_) {
     remove_stale_temporaries(destination.path.parent_path());
     sidecar::recover(destination.path.parent_path());
-    store(state, destination.path);
   }
+}
+
+void Commit::link_and_prune() {
   for (const Destination& destination : destinations_) {
     // A plugin that keeps its files elsewhere leaves nothing to link to.
     if (!destination.link || !fs::exists(destination.link->target)) continue;

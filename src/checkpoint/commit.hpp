@@ -17,6 +17,10 @@ class Commit {
 
   /// Does the rest, on any thread.
   void run(const Value& state);
+  /// The first step of `run`: clears the half-written files of dead processes.
+  void clear_remains() const;
+  /// The last step of `run`.
+  void link_and_prune();
 
   /// The checkpoints that are in place, also after an error.
   std::vector<SavedCheckpoint> saved;

@@ -33,17 +33,19 @@ std::vector<SavedCheckpoint> list_checkpoints(const fs::path& folder) {
   std::vector<SavedCheckpoint> found;
   std::error_code ignored;
   for (const fs::directory_entry& entry : fs::directory_iterator(folder, ignored)) {
-    if (!entry.path().string().ends_with(sidecar::kSuffix) || entry.is_symlink(ignored)) continue;
+    // A kill can leave a whole checkpoint with only its pending metadata.
+    const bool pending = entry.path().extension() == sidecar::kPendingSuffix;
+    if (!pending && !entry.path().string().ends_with(sidecar::kSuffix)) continue;
+    if (entry.is_symlink(ignored)) continue;
     try {
       CheckpointMetadata metadata = CheckpointMetadata::from_file(entry);
       const fs::path file = folder / fs::path(metadata.checkpoint_filename).filename();
-      if (metadata_path(file) != entry || !fs::is_regular_file(file, ignored)) {
+      if (!pending && (metadata_path(file) != entry || !fs::is_regular_file(file, ignored))) {
         throw IoError("its checkpoint is gone");
       }
-      if (const fs::path current = sidecar::current_file(file); !fs::equivalent(current, entry)) {
-        metadata = CheckpointMetadata::from_file(current);
+      if (sidecar::current_file(file).filename() == entry.path().filename()) {
+        found.push_back({file, std::move(metadata)});
       }
-      found.push_back({file, std::move(metadata)});
     } catch (const Error& error) {
       warn(concat("ignoring ", entry.path().string(), ": ", error.what()));
     }

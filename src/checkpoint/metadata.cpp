@@ -20,6 +20,7 @@ void CheckpointMetadata::describe(Fields<CheckpointMetadata>& f) {
   f.add("run_id", &Self::run_id, "The run's id.");
   f.add("name", &Self::name, "The run's full name.");
   f.add("project", &Self::project, "The run's project.");
+  f.add("kept_by", &Self::kept_by, "The `ModelCheckpoint` that may prune it, if any.");
   f.add("checkpoint_timestamp", &Self::checkpoint_timestamp, "When it was saved, in local time.")
       .required();
   f.add("start_timestamp", &Self::start_timestamp, "When training started, in local time.");

@@ -11,8 +11,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::string_view kPendingSuffix = ".nt-pending";
-
 struct Claim {
   std::string filename;
   std::string checksum;

@@ -12,6 +12,7 @@
 namespace nt::sidecar {
 
 inline constexpr std::string_view kSuffix = ".metadata.json";
+inline constexpr std::string_view kPendingSuffix = ".nt-pending";
 
 /// Where a checkpoint's next metadata waits.
 std::filesystem::path pending_path(const std::filesystem::path& checkpoint);

@@ -67,6 +67,14 @@ void CheckpointStore::save(const Value& state, std::vector<Destination> destinat
   });
 }
 
+void CheckpointStore::complete(Destination destination) {
+  wait();
+  Commit commit(*state_->io, {std::move(destination)}, std::nullopt);
+  commit.clear_remains();
+  commit.link_and_prune();
+  for (const std::string& warning : commit.warnings) warn(warning);
+}
+
 void CheckpointStore::wait() {
   if (state_->inherited_a_save()) {
     const State* abandoned = state_.release();

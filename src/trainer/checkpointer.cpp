@@ -54,11 +54,19 @@ CheckpointMetadata Trainer::Checkpointer::describe() const {
   return metadata;
 }
 
-void Trainer::Checkpointer::request(Destination destination, bool weights_only) {
+Destination Trainer::Checkpointer::sparing_named_file(Destination destination) const {
   std::erase_if(destination.prune, [&](const auto& path) {
     return std::filesystem::weakly_canonical(path) == protected_;
   });
-  requests_[weights_only].push_back(std::move(destination));
+  return destination;
+}
+
+void Trainer::Checkpointer::request(Destination destination, bool weights_only) {
+  requests_[weights_only].push_back(sparing_named_file(std::move(destination)));
+}
+
+void Trainer::Checkpointer::complete(Destination destination) {
+  store_.complete(sparing_named_file(std::move(destination)));
 }
 
 void Trainer::Checkpointer::commit(std::vector<Destination> destinations, bool weights_only) {

@@ -12,9 +12,11 @@ class Trainer::Checkpointer final : public Checkpoints {
       : trainer_(trainer), store_(std::move(io)) {}
 
   void request(Destination destination, bool weights_only) override;
+  void complete(Destination destination) override;
   void wait() override;
   void settle() override;
   CheckpointMetadata describe() const override;
+  std::optional<std::filesystem::path> source() const override { return loaded; }
   bool ready() const override { return ready_; }
   bool diverged() const override;
 
@@ -33,6 +35,7 @@ class Trainer::Checkpointer final : public Checkpoints {
   std::optional<std::filesystem::path> loaded;
 
  private:
+  Destination sparing_named_file(Destination destination) const;
   void commit(std::vector<Destination> destinations, bool weights_only);
   std::vector<std::filesystem::path> paths_named(std::string_view keyword);
   Dict read(const std::filesystem::path& path);

@@ -2,6 +2,7 @@
 
 import os
 import random
+import re
 import shutil
 import signal
 import subprocess
@@ -53,6 +54,11 @@ def last(run_id):
 def learned(run_id):
     saved = torch.load(last(run_id))
     return saved["state_dict"], saved["optimizer_states"][0]["state"], saved["global_step"]
+
+
+def linked_step(run_id):
+    link = last(run_id)
+    return int(re.search(r"step(\d+)", os.readlink(link))[1]) if link.is_symlink() else -1
 
 
 def csv(run_id):
@@ -112,11 +118,10 @@ def test_a_kill_at_any_moment_leaves_a_last_checkpoint_that_resumes():
     command = [*PROGRAMS["C++"], *arguments("run", max_epochs=-1, **{"model.hidden": 20_000})]
     pick, step = random.Random(0), -1
     for _ in range(KILLS):
-        before = last("run").resolve()
         with subprocess.Popen(
             command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE
         ) as process:
-            while last("run").resolve() == before:
+            while linked_step("run") <= step:
                 assert process.poll() is None, process.stderr.read()
                 time.sleep(0.002)
             time.sleep(pick.uniform(0, 0.1))

@@ -17,6 +17,8 @@ class NT_API Checkpoints : public std::enable_shared_from_this<Checkpoints> {
 
   /// Asks for a checkpoint. Those asked for in one hook are written once, in the background.
   virtual void request(Destination destination, bool weights_only) = 0;
+  /// Links and prunes for a checkpoint that a killed process wrote, at once.
+  virtual void complete(Destination destination) = 0;
   /// Returns once every checkpoint asked for is complete.
   virtual void wait() = 0;
   /// Carries out the requests, and announces finished checkpoints; the trainer calls it.
@@ -24,6 +26,8 @@ class NT_API Checkpoints : public std::enable_shared_from_this<Checkpoints> {
 
   /// The counters and metrics that a checkpoint taken now would have in its metadata.
   virtual CheckpointMetadata describe() const = 0;
+  /// The checkpoint that the entry point loaded, if any.
+  virtual std::optional<std::filesystem::path> source() const = 0;
   /// Whether the run is set up and restored, so that there is something to save.
   virtual bool ready() const = 0;
   /// Whether training has made a parameter infinite or NaN.

@@ -17,6 +17,7 @@ struct NT_API CheckpointMetadata {
   std::string run_id;
   std::string name;
   std::optional<std::string> project;
+  std::optional<std::string> kept_by;
   std::string checkpoint_timestamp;
   std::optional<std::string> start_timestamp;
   int64_t epoch = 0;

@@ -22,6 +22,8 @@ struct Destination {
   std::optional<CheckpointLink> link;
   /// Checkpoints to remove last of all. One that this save wrote or linked to is kept.
   std::vector<std::filesystem::path> prune;
+  /// For this file's `CheckpointMetadata::kept_by`.
+  std::optional<std::string> kept_by;
 };
 
 /// Commits checkpoints so that a crash at any moment leaves the old or the new one whole. One
@@ -41,6 +43,9 @@ class NT_API CheckpointStore {
   /// The metadata's path, file name and checksum are filled in, and its timestamp if it is empty.
   void save(const Value& state, std::vector<Destination> destinations,
             std::optional<CheckpointMetadata> metadata = std::nullopt);
+
+  /// Waits, and does what a killed process left undone after it had written `destination.path`.
+  void complete(Destination destination);
 
   /// Waits until no save is under way.
   void wait();

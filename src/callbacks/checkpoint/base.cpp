@@ -2,13 +2,31 @@
 
 #include <algorithm>
 #include <cmath>
+#include <span>
 
 #include "nshtrainer/checkpoint/file_name.hpp"
 #include "nshtrainer/core/run.hpp"
+#include "nshtrainer/support/error.hpp"
 #include "nshtrainer/support/messages.hpp"
 #include "nshtrainer/support/text.hpp"
 
 namespace nt {
+namespace {
+
+bool is_same_file(const std::filesystem::path& a, const std::filesystem::path& b) {
+  std::error_code ignored;
+  return std::filesystem::equivalent(a, b, ignored);
+}
+
+bool is_whole(const SavedCheckpoint& saved) {
+  try {
+    return verify_checkpoint(saved.path);
+  } catch (const IoError&) {
+    return false;
+  }
+}
+
+}  // namespace
 
 Ranking by_metric(MetricConfig metric) {
   return [metric = std::move(metric)](const CheckpointMetadata& a, const CheckpointMetadata& b) {
@@ -41,6 +59,38 @@ void CheckpointBase::find_earlier(Run& run) {
   }
 }
 
+void CheckpointBase::on_fit_start(Run& run) {
+  first_step_ = run.global_step();
+  if (kept_.empty() || options_.topk == 0 || run.settings().fast_dev_run) return;
+  const int64_t places = std::min(options_.topk.value_or(std::ssize(kept_)), std::ssize(kept_));
+  const bool unfinished = places < std::ssize(kept_) || link_lags();
+  // The run may have had to resume from a file that would now be pruned.
+  if (unfinished && !std::ranges::all_of(std::span(kept_).first(places), is_whole)) return;
+  Destination top{.path = kept_.front().path, .prune = drop_surplus()};
+  if (unfinished && options_.link) top.link = {*options_.link, top.path};
+  run.checkpoints().complete(std::move(top));
+}
+
+// A link to another run's file is not behind.
+bool CheckpointBase::link_lags() const {
+  if (!options_.link) return false;
+  const auto is_linked = [&](const auto& saved) {
+    return is_same_file(*options_.link, saved.path);
+  };
+  if (is_linked(kept_.front())) {
+    return !is_same_file(metadata_path(*options_.link), metadata_path(kept_.front().path));
+  }
+  return !std::filesystem::exists(*options_.link) || std::ranges::any_of(kept_, is_linked);
+}
+
+std::vector<std::filesystem::path> CheckpointBase::drop_surplus() {
+  std::vector<std::filesystem::path> dropped;
+  for (; options_.topk && std::ssize(kept_) > *options_.topk; kept_.pop_back()) {
+    dropped.push_back(kept_.back().path);
+  }
+  return dropped;
+}
+
 size_t CheckpointBase::rank_of(const CheckpointMetadata& candidate) const {
   if (!options_.ranking) return 0;
   const auto holds_place = [&](const SavedCheckpoint& saved) {
@@ -57,7 +107,16 @@ size_t CheckpointBase::insert(SavedCheckpoint checkpoint) {
   return rank;
 }
 
-// A name is reused only where its file is about to be pruned anyway.
+// A killed process may have saved steps that the resumed one takes again.
+bool CheckpointBase::is_replay_of(const CheckpointMetadata& candidate,
+                                  const CheckpointMetadata& saved) const {
+  const bool found_on_disk = !saved.checkpoint_checksum.empty();
+  return found_on_disk && saved.global_step > first_step_ &&
+         saved.global_step == candidate.global_step &&
+         !(options_.ranking && options_.ranking(saved, candidate));
+}
+
+// A name is reused only where its file is about to be pruned anyway, or is saved anew.
 std::filesystem::path CheckpointBase::path_for(const CheckpointMetadata& candidate) const {
   Dict values = candidate.metrics;
   values["train_duration"] = format_duration_for_name(Clock::now() - built_);
@@ -66,7 +125,8 @@ std::filesystem::path CheckpointBase::path_for(const CheckpointMetadata& candida
     auto path = options_.folder / concat(stem, version > 0 ? concat("-v", version) : "", ".ckpt");
     const auto own = std::ranges::find(kept_, path, &SavedCheckpoint::path);
     const bool displaced = options_.topk && own - kept_.begin() + 1 >= *options_.topk;
-    const bool free = own == kept_.end() ? !std::filesystem::exists(path) : displaced;
+    const bool free = own == kept_.end() ? !std::filesystem::exists(path)
+                                         : displaced || is_replay_of(candidate, *own->metadata);
     if (free || !options_.version_names) return path;
   }
 }
@@ -87,10 +147,7 @@ void CheckpointBase::save_checkpoints(Run& run) {
   std::erase_if(kept_,
                 [&](const SavedCheckpoint& saved) { return saved.path == destination.path; });
   insert({destination.path, candidate});
-  while (options_.topk && std::ssize(kept_) > *options_.topk) {
-    destination.prune.push_back(kept_.back().path);
-    kept_.pop_back();
-  }
+  destination.prune = drop_surplus();
   if (options_.link) destination.link = {*options_.link, kept_.front().path};
   request(run, std::move(destination));
 }

@@ -1,5 +1,6 @@
 #include "nshtrainer/callbacks/checkpoint/model_checkpoint.hpp"
 
+#include <algorithm>
 #include <cmath>
 
 #include "nshtrainer/core/run.hpp"
@@ -31,6 +32,12 @@ std::vector<std::filesystem::path> last_files(const std::filesystem::path& folde
   return files;
 }
 
+bool resumed_from(Run& run, const std::filesystem::path& file) {
+  const auto source = run.checkpoints().source();
+  return source &&
+         std::filesystem::weakly_canonical(*source) == std::filesystem::weakly_canonical(file);
+}
+
 // Lightning saves scores as tensors.
 double saved_score(const Value& score) {
   if (const auto* tensor = score.get_if<at::Tensor>()) return tensor->item<double>();
@@ -48,7 +55,45 @@ ModelCheckpoint::ModelCheckpoint(const ModelCheckpointOptions& options)
 void ModelCheckpoint::setup(Run& run, Entry entry) {
   if (options_.folder.empty()) options_.folder = run.settings().folder / "checkpoint";
   timed_save_ = Clock::now();
+  if (keeper_.empty())
+    keeper_ = concat(run.settings().id, ' ', options_.filename, ' ', state_key());
   CheckpointBase::setup(run, entry);
+}
+
+void ModelCheckpoint::on_fit_start(Run& run) {
+  if (std::exchange(restored_, false)) adopt_strays(run);
+  CheckpointBase::on_fit_start(run);
+}
+
+// The state that was loaded knows neither the files saved after it, nor whether those that it
+// displaced are gone. Later files are left to their run if this one only branches off from it.
+void ModelCheckpoint::adopt_strays(Run& run) {
+  std::vector<SavedCheckpoint> found = list_checkpoints(options_.folder);
+  std::ranges::stable_sort(found, {},
+                           [](const auto& saved) { return saved.metadata->global_step; });
+  const bool continues = last_path_ && resumed_from(run, *last_path_);
+  for (SavedCheckpoint& saved : found) {
+    const CheckpointMetadata& metadata = *saved.metadata;
+    if (metadata.kept_by != keeper_ || resumed_from(run, saved.path)) continue;
+    if (metadata.global_step > top_saved_at_) {
+      if (!continues && metadata.run_id != run.settings().id) continue;
+      std::erase_if(kept_, [&](const SavedCheckpoint& known) { return known.path == saved.path; });
+      insert(std::move(saved));
+    } else if (std::ranges::count(displaced_, metadata.checkpoint_filename) > 0) {
+      kept_.push_back(std::move(saved));
+    }
+  }
+}
+
+void ModelCheckpoint::request(Run& run, Destination destination) {
+  if (destination.path != last_path_) {
+    destination.kept_by = keeper_;
+    displaced_.clear();
+    for (const std::filesystem::path& old : destination.prune) {
+      if (!resumed_from(run, old)) displaced_.push_back(old.filename());
+    }
+  }
+  CheckpointBase::request(run, std::move(destination));
 }
 
 void ModelCheckpoint::on_train_batch_end(Run& run, const StepOutput&, const Batch&,
@@ -166,13 +211,22 @@ Value ModelCheckpoint::state_dict() const {
               {"kth_best_model_path", path_of(kept_.size() - 1)},
               {"best_k_models", scores},
               {"last_model_path", last_path_.value_or("").string()},
-              {"top_saved_at", top_saved_at_}};
+              {"top_saved_at", top_saved_at_},
+              {"keeper", keeper_},
+              {"displaced", to_value(displaced_)}};
 }
 
 // Files in another folder are another run's, and are left alone.
 void ModelCheckpoint::load_state_dict(const Value& state) {
   if (const Value* step = state.find("top_saved_at")) top_saved_at_ = step->as_int();
   if (state.at("dirpath") != options_.folder.string()) return;
+  if (const Value* keeper = state.find("keeper")) {
+    keeper_ = keeper->as_string();
+    displaced_.clear();
+    for (const Value& name : state.at("displaced").as_list())
+      displaced_.push_back(name.as_string());
+    restored_ = true;
+  }
   const auto last = std::filesystem::path(state.at("last_model_path").as_string()).filename();
   if (!last.empty()) last_path_ = options_.folder / last;
   Dict scores = state.at("best_k_models").as_dict();

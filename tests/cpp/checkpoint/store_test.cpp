@@ -65,22 +65,32 @@ class Store : public ::testing::Test {
     store.wait();
     for (int kill = 0; kill < kills; ++kill) {
       const int64_t before = step_in(last_);
+      // However slow the disk is, every eighth child completes a save before its time runs.
+      const int64_t saves = kill % 8 == 0 ? 1 : 0;
       const pid_t child = fork();
       ASSERT_GE(child, 0);
       if (child == 0) {
-        for (int64_t step = before + 1;; ++step) save_last(store, step, name_at(step));
+        for (int64_t step = before + 1;; ++step) {
+          if (step == before + 1 + saves) {
+            store.wait();
+            std::raise(SIGSTOP);
+          }
+          save_last(store, step, name_at(step));
+        }
       }
+      int status = 0;
+      waitpid(child, &status, WUNTRACED);
+      ASSERT_TRUE(WIFSTOPPED(status));
+      ::kill(child, SIGCONT);
       std::this_thread::sleep_for(std::chrono::microseconds(kill * 7919 % 30'000));
       ::kill(child, SIGKILL);
-      int status = 0;
       waitpid(child, &status, 0);
       ASSERT_EQ(WTERMSIG(status), SIGKILL);
       ASSERT_TRUE(verify_checkpoint(last_));
-      ASSERT_GE(step_in(last_), before);
+      ASSERT_GE(step_in(last_), before + saves);
       ASSERT_EQ(step_in(last_), CheckpointMetadata::from_ckpt_path(last_).global_step);
     }
-    EXPECT_GT(step_in(last_), 0);
-    for (int i = 0; i < 2; ++i) save_last(store, 0, "end.ckpt");
+    save_last(store, 0, "end.ckpt");
     store.wait();
     EXPECT_THAT(names_in(folder_.path()), ElementsAre("last", "last.ckpt", "last.metadata.json"));
     EXPECT_THAT(names_in(folder_.path() / "last"), ElementsAre("end.ckpt", "end.metadata.json"));

@@ -51,6 +51,8 @@ class NT_API CheckpointBase : public Callback {
 
   Role role() const override { return Role::checkpoint; }
   void setup(Run& run, Entry) override { find_earlier(run); }
+  /// Completes a save that a kill cut short, since this callback may never save again.
+  void on_fit_start(Run& run) override;
   std::vector<std::filesystem::path> checkpoints_named(Run& run, std::string_view keyword) override;
 
  protected:
@@ -61,7 +63,7 @@ class NT_API CheckpointBase : public Callback {
   /// Takes over this run's checkpoints in the folder, which is how a restart carries on.
   virtual void find_earlier(Run& run);
   /// Asks for a checkpoint that `kept` will wait for.
-  void request(Run& run, Destination destination);
+  virtual void request(Run& run, Destination destination);
   /// Puts a checkpoint in its place among those kept, and returns that place.
   size_t insert(SavedCheckpoint checkpoint);
 
@@ -70,10 +72,14 @@ class NT_API CheckpointBase : public Callback {
 
  private:
   size_t rank_of(const CheckpointMetadata& candidate) const;
+  bool is_replay_of(const CheckpointMetadata& candidate, const CheckpointMetadata& saved) const;
   std::filesystem::path path_for(const CheckpointMetadata& candidate) const;
+  std::vector<std::filesystem::path> drop_surplus();
+  bool link_lags() const;
 
   std::weak_ptr<Checkpoints> writer_;
   Clock::time_point built_ = Clock::now();
+  int64_t first_step_ = 0;
   bool warned_of_divergence_ = false;
 };
 

@@ -25,8 +25,8 @@ struct NT_API ModelCheckpointOptions {
   static void describe(Fields<ModelCheckpointOptions>& f);
 };
 
-/// Lightning's checkpoint callback. It knows its files from its saved state, not from the folder,
-/// which several may share.
+/// Lightning's checkpoint callback. Several may share a folder, so it knows its files from its
+/// saved state, and those that a kill kept out of that by their metadata's `kept_by`.
 class NT_API ModelCheckpoint final : public CheckpointBase {
  public:
   explicit ModelCheckpoint(const ModelCheckpointOptions& options = {});
@@ -35,6 +35,7 @@ class NT_API ModelCheckpoint final : public CheckpointBase {
   std::optional<std::filesystem::path> last_path();
 
   void setup(Run& run, Entry entry) override;
+  void on_fit_start(Run& run) override;
   void on_train_batch_end(Run& run, const StepOutput&, const Batch&, const BatchPosition&) override;
   void on_validation_end(Run& run) override;
   void on_train_epoch_end(Run& run) override;
@@ -47,12 +48,17 @@ class NT_API ModelCheckpoint final : public CheckpointBase {
 
  private:
   void find_earlier(Run&) override {}
+  void request(Run& run, Destination destination) override;
+  void adopt_strays(Run& run);
   bool epoch_is_due(const Run& run) const;
   void save_top(Run& run);
   void save_last(Run& run);
 
   ModelCheckpointOptions arguments_;
   int64_t every_n_epochs_;
+  std::string keeper_;  // Stays the same over restarts, though the run's id may not.
+  std::vector<std::string> displaced_;  // The names that the latest top save prunes.
+  bool restored_ = false;
   int64_t top_saved_at_ = 0;
   std::optional<std::filesystem::path> last_path_;
   int64_t last_saved_at_ = -1;
