@@ -18,6 +18,7 @@ from nshtrainer.trainer.plugin.io import AsyncCheckpointIOPlugin as AsyncCheckpo
 from nshtrainer.callbacks.checkpoint.base import BaseCheckpointCallbackConfig as BaseCheckpointCallbackConfig
 from nshtrainer.profiler.base import BaseProfilerConfig as BaseProfilerConfig
 from nshtrainer.callbacks.checkpoint.standard import BestCheckpointCallbackConfig as BestCheckpointCallbackConfig
+from nshtrainer.trainer.plugin.precision import BitsandbytesPluginConfig as BitsandbytesPluginConfig
 from nshtrainer.trainer.accelerator import CPUAcceleratorConfig as CPUAcceleratorConfig
 from nshtrainer.loggers.csv import CSVLoggerConfig as CSVLoggerConfig
 from nshtrainer.trainer.accelerator import CUDAAcceleratorConfig as CUDAAcceleratorConfig
@@ -29,6 +30,7 @@ from nshtrainer.callbacks.checkpoint.standard import CheckpointSavingConfig as C
 from nshtrainer.lr_scheduler.curves import CosineAnnealingLRConfig as CosineAnnealingLRConfig
 from nshtrainer.util.config.dtype import DTypeConfig as DTypeConfig
 from nshtrainer.callbacks.debug_flag import DebugFlagCallbackConfig as DebugFlagCallbackConfig
+from nshtrainer.trainer.plugin.precision import DeepSpeedPluginConfig as DeepSpeedPluginConfig
 from nshtrainer.trainer.config import DirectoryConfig as DirectoryConfig
 from nshtrainer.callbacks.directory_setup import DirectorySetupCallbackConfig as DirectorySetupCallbackConfig
 from nshtrainer.callbacks.distributed_prediction_writer import DistributedPredictionWriterConfig as DistributedPredictionWriterConfig
@@ -50,6 +52,7 @@ from nshtrainer._environment import EnvironmentSnapshotConfig as EnvironmentSnap
 from nshtrainer.callbacks.timer import EpochTimerCallbackConfig as EpochTimerCallbackConfig
 from nshtrainer.util.config.duration import EpochsConfig as EpochsConfig
 from nshtrainer.lr_scheduler.curves import ExponentialLRConfig as ExponentialLRConfig
+from nshtrainer.trainer.plugin.precision import FSDPPrecisionPluginConfig as FSDPPrecisionPluginConfig
 from nshtrainer.callbacks.finite_checks import FiniteChecksCallbackConfig as FiniteChecksCallbackConfig
 from nshtrainer.nn.nonlinearity import GELUNonlinearityConfig as GELUNonlinearityConfig
 from nshtrainer._environment import GitRepositoryConfig as GitRepositoryConfig
@@ -124,10 +127,15 @@ from nshtrainer.callbacks.throughput import ThroughputMonitorConfig as Throughpu
 from nshtrainer.trainer.plugin.io import TorchCheckpointIOPlugin as TorchCheckpointIOPlugin
 from nshtrainer.trainer.plugin.environment import TorchElasticEnvironmentPlugin as TorchElasticEnvironmentPlugin
 from nshtrainer.trainer.config import TrainerConfig as TrainerConfig
+from nshtrainer.trainer.plugin.precision import TransformerEnginePluginConfig as TransformerEnginePluginConfig
 from nshtrainer.loggers.wandb import WandbLoggerConfig as WandbLoggerConfig
 from nshtrainer.callbacks.wandb_upload_code import WandbUploadCodeCallbackConfig as WandbUploadCodeCallbackConfig
 from nshtrainer.callbacks.wandb_watch import WandbWatchCallbackConfig as WandbWatchCallbackConfig
 from nshtrainer.lr_scheduler.curves import WarmupStableDecayLRConfig as WarmupStableDecayLRConfig
+from nshtrainer.trainer.accelerator import XLAAcceleratorConfig as XLAAcceleratorConfig
+from nshtrainer.trainer.plugin.io import XLACheckpointIOPlugin as XLACheckpointIOPlugin
+from nshtrainer.trainer.plugin.environment import XLAEnvironmentPlugin as XLAEnvironmentPlugin
+from nshtrainer.trainer.plugin.precision import XLAPluginConfig as XLAPluginConfig
 from nshtrainer.trainer.accelerator import accelerator_registry as accelerator_registry
 from nshtrainer.callbacks.base import callback_registry as callback_registry
 from nshtrainer.loggers.base import logger_registry as logger_registry

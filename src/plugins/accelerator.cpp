@@ -3,15 +3,16 @@
 #include <ATen/detail/CUDAHooksInterface.h>
 #include <c10/core/impl/DeviceGuardImplInterface.h>
 
+#include "nshtrainer/plugins/xla.hpp"
 #include "nshtrainer/support/error.hpp"
 #include "nshtrainer/support/text.hpp"
 
 namespace nt {
 
 Registry& AcceleratorConfigBase::registry() {
-  static Registry registry(
-      "accelerator",
-      AcceleratorConfig::add_to<CPUAcceleratorConfig, CUDAAcceleratorConfig, MPSAcceleratorConfig>);
+  static Registry registry("accelerator",
+                           AcceleratorConfig::add_to<CPUAcceleratorConfig, CUDAAcceleratorConfig,
+                                                     MPSAcceleratorConfig, XLAAcceleratorConfig>);
   return registry;
 }
 

@@ -2,17 +2,21 @@
 #include "nshtrainer/plugins/config.hpp"
 #include "nshtrainer/plugins/environment.hpp"
 #include "nshtrainer/plugins/precision.hpp"
+#include "nshtrainer/plugins/third_party.hpp"
+#include "nshtrainer/plugins/xla.hpp"
 
 namespace nt {
 
 Registry& PluginConfigBase::registry() {
   static Registry registry(
       "plugin",
-      PluginConfig::add_to<MixedPrecisionPluginConfig, HalfPrecisionPluginConfig,
-                           DoublePrecisionPluginConfig, TorchCheckpointIOPlugin,
-                           AsyncCheckpointIOPlugin, KubeflowEnvironmentPlugin,
-                           LightningEnvironmentPlugin, LSFEnvironmentPlugin, MPIEnvironmentPlugin,
-                           SLURMEnvironmentPlugin, TorchElasticEnvironmentPlugin>);
+      PluginConfig::add_to<
+          MixedPrecisionPluginConfig, HalfPrecisionPluginConfig, DoublePrecisionPluginConfig,
+          TorchCheckpointIOPlugin, AsyncCheckpointIOPlugin, KubeflowEnvironmentPlugin,
+          LightningEnvironmentPlugin, LSFEnvironmentPlugin, MPIEnvironmentPlugin,
+          SLURMEnvironmentPlugin, TorchElasticEnvironmentPlugin, BitsandbytesPluginConfig,
+          DeepSpeedPluginConfig, FSDPPrecisionPluginConfig, TransformerEnginePluginConfig,
+          XLAPluginConfig, XLAEnvironmentPlugin, XLACheckpointIOPlugin>);
   return registry;
 }
 

@@ -39,6 +39,18 @@ SAMPLE_FIELDS = {
     "WarmupStableDecayLRConfig": {"max_duration": {"kind": "steps", "value": 9}},
 }
 
+# The classes that need a heavy extra to build, or refuse to. test_third_party_plugins.py has them.
+NOT_BUILT = {
+    "BitsandbytesPluginConfig",
+    "DeepSpeedPluginConfig",
+    "FSDPPrecisionPluginConfig",
+    "TransformerEnginePluginConfig",
+    "XLAAcceleratorConfig",
+    "XLACheckpointIOPlugin",
+    "XLAEnvironmentPlugin",
+    "XLAPluginConfig",
+}
+
 TRAINER_CONFIG = configs.TrainerConfig(id="run", primary_metric={"monitor": "loss", "mode": "min"})
 
 # How a config of each kind builds its component.
@@ -156,7 +168,7 @@ def test_every_class_and_field_has_a_doc(cls):
 def test_a_native_class_is_registered_in_python_and_builds(kind, name):
     config = registries[kind].construct(sample_tree(find_table(name)))
     assert type(config) is getattr(configs, name) and not inspect.isabstract(type(config))
-    assert BUILDERS[kind](config) is not None
+    assert name in NOT_BUILT or BUILDERS[kind](config) is not None
 
 
 def test_a_fresh_process_dumps_unpickled_configs_without_optional_packages():

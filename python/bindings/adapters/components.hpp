@@ -25,6 +25,9 @@ py::object from_logger(const std::shared_ptr<Logger>& logger);
 /// A Python plugin, or a native one that a config built.
 std::shared_ptr<Plugin> adapt_plugin(py::handle plugin);
 
+/// The Python object behind a precision plugin, or None for a native one.
+py::object from_precision(const Precision& precision);
+
 /// A `LightningModule`.
 std::shared_ptr<Model> adapt_model(const py::dict& hooks);
 

@@ -27,6 +27,7 @@ class PyPrecision final : public Precision {
  public:
   explicit PyPrecision(py::handle plugin) : plugin_(py::reinterpret_borrow<py::object>(plugin)) {}
 
+  const py::object& object() const { return plugin_; }
   std::string name() const override { return py::str(plugin_.attr("precision")); }
 
   std::optional<c10::ScalarType> floating_type() const override {
@@ -58,6 +59,11 @@ std::shared_ptr<Plugin> adapt_plugin(py::handle plugin) {
   if (py::hasattr(plugin, "save_checkpoint")) return to_checkpoint_io(plugin);
   throw UsageError(concat(type_name(plugin), " is not a plugin; derive it from a base class in ",
                           "nshtrainer.trainer.plugin, or use a plugin config"));
+}
+
+py::object from_precision(const Precision& precision) {
+  const auto* adapter = dynamic_cast<const PyPrecision*>(&precision);
+  return adapter != nullptr ? adapter->object() : py::none();
 }
 
 }  // namespace nt::python

@@ -1,6 +1,7 @@
 #include <pybind11/stl.h>
 #include <pybind11/stl/filesystem.h>
 
+#include "adapters/components.hpp"
 #include "adapters/optimizer.hpp"
 #include "adapters/values.hpp"
 #include "trainer/bindings.hpp"
@@ -78,6 +79,8 @@ void bind_run(py::module_& module) {
       .def_property_readonly("batch_indices", &Run::batch_indices)
       .def_property_readonly("device", [](const Run& run) { return from_device(run.device()); })
       .def_property_readonly("precision", [](const Run& run) { return run.precision().name(); })
+      .def_property_readonly("python_precision",
+                             [](const Run& run) { return from_precision(run.precision()); })
       .def_property("should_stop", &Run::stop_requested, &Run::request_stop)
       .def_property(
           "debug", [](Run& run) { return run.debug(); },

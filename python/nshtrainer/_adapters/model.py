@@ -21,6 +21,7 @@ from nshtrainer.callbacks.callback import HOOK_NAMES
 from nshtrainer.model.hparams import picklable_items
 from nshtrainer.model.mixins.configured import Configured
 from nshtrainer.model.module import LightningModule
+from nshtrainer.nn._quantizing import quantize_as_saved
 from nshtrainer.utilities.batches import place_batch
 from nshtrainer.utilities.exceptions import MisconfigurationException
 
@@ -68,11 +69,11 @@ def model_hooks(module: LightningModule, trainer: "Trainer", compile: Hook | Non
         "parameter_list": module.named_parameters,
         "layers": lambda: list(module.named_modules())[1:],
         "state_dict": module.state_dict,
-        "load_state_dict": lambda state: module.load_state_dict(state, module.strict_loading),
+        "load_state_dict": partial(_load_weights, module),
         "stateful_metrics": partial(metrics_in, module),
         "shared_parameters": lambda: getattr(module, "shared_parameters", ()),
         "hyperparameters": partial(_logged_hparams, module),
-        "place": lambda device, dtype: module.to(device=device, dtype=dtype),
+        "place": partial(_place, module, trainer),
         "enter_evaluation": modes.enter,
         "leave_evaluation": modes.leave,
         "on_validation_model_zero_grad": module.on_validation_model_zero_grad,
@@ -119,6 +120,19 @@ class _Modes:
     @staticmethod
     def _hook_name(stage: str, mode: str) -> str:
         return f"on_{'validation' if stage == 'validate' else stage}_model_{mode}"
+
+
+def _place(
+    module: LightningModule, trainer: "Trainer", device: torch.device, dtype: torch.dtype | None
+) -> None:
+    if (precision := trainer._native.python_precision) is not None:
+        precision.convert_module(module)
+    module.to(device=device, dtype=dtype)
+
+
+def _load_weights(module: LightningModule, state: dict[str, Any]) -> None:
+    quantize_as_saved(module, state)
+    module.load_state_dict(state, module.strict_loading)
 
 
 def _optimization_hooks(module: LightningModule, trainer: "Trainer") -> Hooks:

@@ -28,6 +28,7 @@ import nshtrainer.trainer.accelerator
 import nshtrainer.trainer.config
 import nshtrainer.trainer.plugin.base
 import nshtrainer.trainer.plugin.io
+import nshtrainer.util.config.dtype
 import nshtrainer.util.config.duration
 import pathlib
 import typing
@@ -224,6 +225,16 @@ class BestCheckpointCallbackConfig(nshtrainer._config.base.Config):
     throw_on_no_metric: bool = ...
     """With neither, fail rather than keep none."""
 
+class BitsandbytesPluginConfig(nshtrainer._config.base.Config):
+    """Quantizes the model's linear layers with bitsandbytes. Python only."""
+    name: typing.Literal["bitsandbytes_precision"] = ...
+    mode: typing.Literal["nf4", "nf4-dq", "fp4", "fp4-dq", "int8", "int8-training"]
+    """The format; all but `int8-training` freeze the weights."""
+    dtype: nshtrainer.util.config.dtype.DTypeConfig | None = ...
+    """The type of the other parameters and the inputs; by default theirs."""
+    ignore_modules: builtins.list[str] | None = ...
+    """Leave the layers whose names start with one of these, in which `*` is any text."""
+
 class CPUAcceleratorConfig(nshtrainer._config.base.Config):
     """The CPU."""
     name: typing.Literal["cpu"] = ...
@@ -304,6 +315,12 @@ class DebugFlagCallbackConfig(nshtrainer._config.base.Config):
     name: typing.Literal["debug_flag"] = ...
     enabled: bool = ...
     """Whether the flag is set."""
+
+class DeepSpeedPluginConfig(nshtrainer._config.base.Config):
+    """The floating types of a run under DeepSpeed. Python only."""
+    name: typing.Literal["deepspeed_precision"] = ...
+    precision: typing.Literal["16-true", "bf16-true", "16-mixed", "bf16-mixed", "32-true"]
+    """The floating types."""
 
 class DirectoryConfig(nshtrainer._config.base.Config):
     """Where runs keep their files."""
@@ -597,6 +614,12 @@ class ExponentialLRConfig(nshtrainer._config.base.Config):
     """The factor."""
     period: nshtrainer.util.config.duration.StepsConfig | nshtrainer.util.config.duration.EpochsConfig = ...
     """The time over which the rate falls by gamma."""
+
+class FSDPPrecisionPluginConfig(nshtrainer._config.base.Config):
+    """The floating types of a run under FSDP. Python only."""
+    name: typing.Literal["fsdp_precision"] = ...
+    precision: typing.Literal["16-true", "bf16-true", "16-mixed", "bf16-mixed", "32-true"]
+    """The floating types."""
 
 class FiniteChecksCallbackConfig(nshtrainer._config.base.Config):
     """Reports gradients that are missing, NaN or infinite."""
@@ -1307,6 +1330,18 @@ class TrainerConfig(nshtrainer._config.base.Config):
     additional_lightning_kwargs: builtins.dict[str, typing.Any] = ...
     """More of them, which `lightning_kwargs` override."""
 
+class TransformerEnginePluginConfig(nshtrainer._config.base.Config):
+    """Float8 layers from Transformer Engine. Not supported: using it is an error."""
+    name: typing.Literal["transformer_engine_precision"] = ...
+    weights_dtype: nshtrainer.util.config.dtype.DTypeConfig
+    """The type of the parameters."""
+    recipe: builtins.dict[str, typing.Any] | None = ...
+    """The arguments of the float8 scaling recipe."""
+    replace_layers: bool | None = ...
+    """Swap in its linear and layer norm layers."""
+    fallback_compute_dtype: nshtrainer.util.config.dtype.DTypeConfig | None = ...
+    """The type of operations that have no float8 form."""
+
 class WandbLoggerConfig(nshtrainer._config.base.Config):
     """Logs to Weights & Biases (Python only)."""
     name: typing.Literal["wandb"] = ...
@@ -1362,3 +1397,21 @@ class WarmupStableDecayLRConfig(nshtrainer._config.base.Config):
     """The length of the final decay."""
     decay_strategy: typing.Literal["cos", "linear"] = ...
     """The shape of the decay."""
+
+class XLAAcceleratorConfig(nshtrainer._config.base.Config):
+    """A TPU. Not supported: using it is an error."""
+    name: typing.Literal["tpu"] = ...
+
+class XLACheckpointIOPlugin(nshtrainer._config.base.Config):
+    """Writes checkpoints from a TPU. Not supported: using it is an error."""
+    name: typing.Literal["xla_checkpoint"] = ...
+
+class XLAEnvironmentPlugin(nshtrainer._config.base.Config):
+    """The ranks of a TPU pod. Not supported: using it is an error."""
+    name: typing.Literal["xla_environment"] = ...
+
+class XLAPluginConfig(nshtrainer._config.base.Config):
+    """The floating types of a run on a TPU. Not supported: using it is an error."""
+    name: typing.Literal["xla_precision"] = ...
+    precision: typing.Literal["32-true", "16-true", "bf16-true"]
+    """The type."""

@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 
 from nshtrainer._config import from_public_tree
 from nshtrainer.checkpoint.files import load_checkpoint
+from nshtrainer.nn._quantizing import quantize_as_saved
 from nshtrainer.utilities.parsing import AttributeDict
 
 _T = TypeVar("_T")
@@ -64,6 +65,7 @@ def restore_module(module: Any, checkpoint: dict[str, Any], strict: bool | None)
         raise ValueError("strict is True, but the module's strict_loading is False")
     module.configure_model()
     module.on_load_checkpoint(checkpoint)
+    quantize_as_saved(module, checkpoint["state_dict"])
     keys = module.load_state_dict(
         checkpoint["state_dict"], module.strict_loading if strict is None else strict
     )

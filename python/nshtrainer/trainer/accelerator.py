@@ -40,3 +40,8 @@ class CUDAAcceleratorConfig(fields.CUDAAcceleratorConfig, _NativeAcceleratorConf
 @accelerator_registry.register
 class MPSAcceleratorConfig(fields.MPSAcceleratorConfig, _NativeAcceleratorConfig):
     pass
+
+
+@accelerator_registry.register
+class XLAAcceleratorConfig(fields.XLAAcceleratorConfig, _NativeAcceleratorConfig):
+    pass

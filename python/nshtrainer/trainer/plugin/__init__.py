@@ -6,4 +6,5 @@ from nshtrainer.trainer.plugin import io as io
 from nshtrainer.trainer.plugin.base import PluginConfig as PluginConfig
 from nshtrainer.trainer.plugin.base import PluginConfigBase as PluginConfigBase
 from nshtrainer.trainer.plugin.base import plugin_registry as plugin_registry
+from nshtrainer.trainer.plugin.precision import BitsandbytesPrecision as BitsandbytesPrecision
 from nshtrainer.trainer.plugin.precision import Precision as Precision

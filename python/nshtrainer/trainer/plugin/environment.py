@@ -37,3 +37,8 @@ class SLURMEnvironmentPlugin(fields.SLURMEnvironmentPlugin, NativePluginConfig):
 @plugin_registry.register
 class TorchElasticEnvironmentPlugin(fields.TorchElasticEnvironmentPlugin, NativePluginConfig):
     pass
+
+
+@plugin_registry.register
+class XLAEnvironmentPlugin(fields.XLAEnvironmentPlugin, NativePluginConfig):
+    pass

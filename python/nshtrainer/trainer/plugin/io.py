@@ -4,7 +4,7 @@ from typing import Any
 
 from nshtrainer._config import fields
 from nshtrainer.checkpoint.io import AsyncCheckpointIO, TorchCheckpointIO
-from nshtrainer.trainer.plugin.base import PluginConfigBase, plugin_registry
+from nshtrainer.trainer.plugin.base import NativePluginConfig, PluginConfigBase, plugin_registry
 
 
 @plugin_registry.register
@@ -17,3 +17,8 @@ class TorchCheckpointIOPlugin(fields.TorchCheckpointIOPlugin, PluginConfigBase):
 class AsyncCheckpointIOPlugin(fields.AsyncCheckpointIOPlugin, PluginConfigBase):
     def create_plugin(self, trainer_config: Any) -> AsyncCheckpointIO:
         return AsyncCheckpointIO()
+
+
+@plugin_registry.register
+class XLACheckpointIOPlugin(fields.XLACheckpointIOPlugin, NativePluginConfig):
+    pass
