@@ -17,9 +17,7 @@ include(cmake/Dependencies.cmake)
 add_library(nshtrainer_base OBJECT)
 nshtrainer_sources(nshtrainer_base src/support src/config)
 target_include_directories(nshtrainer_base PRIVATE include src)
-target_link_libraries(nshtrainer_base PRIVATE
-  nlohmann_json::nlohmann_json spdlog::spdlog fmt::fmt nshtrainer_yaml Threads::Threads
-  OpenSSL::Crypto ZLIB::ZLIB)
+target_link_libraries(nshtrainer_base PRIVATE nshtrainer::dependencies)
 
 add_library(nshtrainer SHARED $<TARGET_OBJECTS:nshtrainer_base>)
 add_library(nshtrainer::nshtrainer ALIAS nshtrainer)
@@ -32,8 +30,7 @@ target_include_directories(nshtrainer
   PRIVATE src)
 target_link_libraries(nshtrainer
   PUBLIC nshtrainer::torch
-  PRIVATE spdlog::spdlog fmt::fmt nshtrainer_yaml Threads::Threads ${TORCH_OPENMP_LIBRARY}
-    OpenSSL::Crypto ZLIB::ZLIB ${CMAKE_DL_LIBS})
+  PRIVATE nshtrainer::dependencies ${TORCH_OPENMP_LIBRARY} ${CMAKE_DL_LIBS})
 target_compile_options(nshtrainer PRIVATE -fopenmp)
 target_link_options(nshtrainer PRIVATE LINKER:--exclude-libs,ALL)
 

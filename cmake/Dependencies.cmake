@@ -1,30 +1,70 @@
-include(FetchContent)
+# Defines nshtrainer::dependencies: the libraries behind src/support and src/config.
+set(NSHTRAINER_MIRROR https://github.com CACHE STRING "Where missing libraries are downloaded from")
 
-# Finds an installed package, or else downloads the pinned release and links it statically.
-macro(nshtrainer_dependency name debian_package repository tag)
-  find_package(${name} QUIET)
-  if(NOT ${name}_FOUND)
-    message(STATUS "${name} is not installed (apt install ${debian_package}); downloading ${tag}")
-    FetchContent_Declare(${name} URL https://github.com/${repository}/archive/refs/tags/${tag}.tar.gz)
-    FetchContent_MakeAvailable(${name})
+# Stops with the command that installs what is missing.
+function(nshtrainer_missing what debian_package)
+  message(FATAL_ERROR "nshtrainer needs ${what}. On Debian or Ubuntu, run:\n"
+    "  apt install ${debian_package}\n")
+endfunction()
+
+# Unpacks a release of a library that is not installed, and sets `result` to its folder.
+function(nshtrainer_download result debian_package repository tag)
+  set(folder ${PROJECT_BINARY_DIR}/_deps/${repository}/${tag})
+  if(NOT EXISTS ${folder}/unpacked)
+    message(STATUS "${repository} is not installed; downloading ${tag}")
+    file(DOWNLOAD ${NSHTRAINER_MIRROR}/${repository}/archive/refs/tags/${tag}.tar.gz ${folder}.tar.gz
+      TLS_VERIFY ON INACTIVITY_TIMEOUT 30 STATUS status)
+    if(NOT status MATCHES "^0;")
+      nshtrainer_missing("${repository}, and could not download it" ${debian_package})
+    endif()
+    file(ARCHIVE_EXTRACT INPUT ${folder}.tar.gz DESTINATION ${folder})
+    file(GLOB top ${folder}/*)
+    file(RENAME ${top} ${folder}/unpacked)
   endif()
-endmacro()
+  set(${result} ${folder}/unpacked PARENT_SCOPE)
+endfunction()
 
-set(CMAKE_POSITION_INDEPENDENT_CODE ON)
-set(BUILD_SHARED_LIBS OFF)
-set(SPDLOG_FMT_EXTERNAL ON)
+# Puts an installed library's headers, or else a pinned release's, on `target`'s include path.
+function(nshtrainer_headers target header debian_package repository tag)
+  find_path(nshtrainer_include_dir ${header} NO_CACHE)
+  if(NOT nshtrainer_include_dir)
+    nshtrainer_download(source ${debian_package} ${repository} ${tag})
+    set(nshtrainer_include_dir ${source}/include)
+  endif()
+  target_include_directories(${target} SYSTEM INTERFACE ${nshtrainer_include_dir})
+endfunction()
 
 find_package(Threads REQUIRED)
-find_package(OpenSSL REQUIRED COMPONENTS Crypto)
-find_package(ZLIB REQUIRED)
+find_package(OpenSSL QUIET COMPONENTS Crypto)
+if(NOT OpenSSL_FOUND)
+  nshtrainer_missing(OpenSSL libssl-dev)
+endif()
+find_package(ZLIB QUIET)
+if(NOT ZLIB_FOUND)
+  nshtrainer_missing(zlib zlib1g-dev)
+endif()
 # Thread limits must reach the OpenMP runtime that torch uses, which its wheel bundles.
 find_library(TORCH_OPENMP_LIBRARY NAMES libgomp.so.1 HINTS ${TORCH_LIBRARY_DIR} REQUIRED)
-nshtrainer_dependency(nlohmann_json nlohmann-json3-dev nlohmann/json v3.11.3)
-nshtrainer_dependency(fmt libfmt-dev fmtlib/fmt 10.2.1)
-nshtrainer_dependency(spdlog libspdlog-dev gabime/spdlog v1.14.1)
-nshtrainer_dependency(yaml-cpp libyaml-cpp-dev jbeder/yaml-cpp 0.8.0)
 
-# yaml-cpp's target gained its namespace in 0.8.
-add_library(nshtrainer_yaml INTERFACE IMPORTED)
-target_link_libraries(nshtrainer_yaml INTERFACE
+# A conda that is merely on the PATH would bring its fmt along, in front of the system's.
+if(NOT TARGET yaml-cpp AND NOT TARGET yaml-cpp::yaml-cpp)
+  find_package(yaml-cpp QUIET NO_SYSTEM_ENVIRONMENT_PATH)
+  if(NOT yaml-cpp_FOUND)
+    nshtrainer_download(yaml_source libyaml-cpp-dev jbeder/yaml-cpp 0.8.0)
+    set(BUILD_SHARED_LIBS OFF)
+    set(CMAKE_POLICY_VERSION_MINIMUM 3.5)
+    add_subdirectory(${yaml_source} _deps/yaml-cpp EXCLUDE_FROM_ALL)
+    set_target_properties(yaml-cpp PROPERTIES POSITION_INDEPENDENT_CODE ON)
+  endif()
+endif()
+
+add_library(nshtrainer::dependencies INTERFACE IMPORTED)
+target_link_libraries(nshtrainer::dependencies INTERFACE Threads::Threads OpenSSL::Crypto ZLIB::ZLIB
+  # yaml-cpp's target gained its namespace in 0.8.
   $<IF:$<TARGET_EXISTS:yaml-cpp::yaml-cpp>,yaml-cpp::yaml-cpp,yaml-cpp>)
+
+# Compiled in from their headers and hidden, so that a host program may have other versions.
+target_compile_definitions(nshtrainer::dependencies INTERFACE FMT_HEADER_ONLY SPDLOG_FMT_EXTERNAL)
+nshtrainer_headers(nshtrainer::dependencies fmt/format.h libfmt-dev fmtlib/fmt 10.2.1)
+nshtrainer_headers(nshtrainer::dependencies spdlog/spdlog.h libspdlog-dev gabime/spdlog v1.14.1)
+nshtrainer_headers(nshtrainer::dependencies nlohmann/json.hpp nlohmann-json3-dev nlohmann/json v3.11.3)

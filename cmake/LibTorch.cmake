@@ -7,7 +7,8 @@ if(TARGET nshtrainer::torch)
 endif()
 
 if(TORCH_ROOT)
-  set(torch_include_hints ${TORCH_ROOT}/include)
+  # conda keeps the headers of PREFIX/lib/pythonX.Y/site-packages/torch in PREFIX/include.
+  set(torch_include_hints ${TORCH_ROOT}/include ${TORCH_ROOT}/../../../../include)
   set(torch_library_hints ${TORCH_ROOT}/lib)
 else()
   find_package(Python 3.10 QUIET COMPONENTS Interpreter)
@@ -42,8 +43,25 @@ if(TORCH_VERSION VERSION_LESS 2.11)
 endif()
 
 add_library(nshtrainer::torch INTERFACE IMPORTED GLOBAL)
+
+# Torch ships a fmt of its own, which would hide the one that a host program's spdlog was built
+# with. So a host sees the rest through links, and that fmt only if it has no other.
+set(torch_headers ${TORCH_INCLUDE_DIR})
+if(NOT TORCH_INCLUDE_DIR IN_LIST CMAKE_CXX_IMPLICIT_INCLUDE_DIRECTORIES)
+  set(torch_links ${CMAKE_BINARY_DIR}/torch-headers)
+  file(REMOVE_RECURSE ${torch_links})
+  file(MAKE_DIRECTORY ${torch_links})
+  foreach(folder ATen c10 caffe2 pybind11 torch)
+    file(CREATE_LINK ${TORCH_INCLUDE_DIR}/${folder} ${torch_links}/${folder} SYMBOLIC)
+  endforeach()
+  set(torch_for_us $<BOOL:$<TARGET_PROPERTY:NSHTRAINER_OWN_TARGET>>)
+  set(torch_headers $<IF:${torch_for_us},${TORCH_INCLUDE_DIR},${torch_links}>)
+  target_compile_options(nshtrainer::torch INTERFACE
+    $<$<AND:$<NOT:${torch_for_us}>,$<COMPILE_LANGUAGE:CXX>>:-idirafter${TORCH_INCLUDE_DIR}>)
+endif()
 target_include_directories(nshtrainer::torch INTERFACE
-  ${TORCH_INCLUDE_DIR} ${TORCH_INCLUDE_DIR}/torch/csrc/api/include)
+  ${torch_headers} ${torch_headers}/torch/csrc/api/include)
+
 # Nothing names a symbol of libtorch, but loading it is what registers the GPU back ends.
 target_link_libraries(nshtrainer::torch INTERFACE
   -Wl,--push-state,--no-as-needed ${TORCH_LIBRARY} -Wl,--pop-state

@@ -1,6 +1,7 @@
 # Gives `target` this project's compile options, which never reach a host project.
 function(nshtrainer_options target)
   set_target_properties(${target} PROPERTIES
+    NSHTRAINER_OWN_TARGET ON
     CXX_STANDARD 20
     CXX_EXTENSIONS OFF
     CXX_VISIBILITY_PRESET hidden

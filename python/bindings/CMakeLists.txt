@@ -1,4 +1,7 @@
-find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module)
+find_package(Python 3.10 QUIET COMPONENTS Interpreter Development.Module)
+if(NOT Python_FOUND)
+  nshtrainer_missing("Python 3.10 or newer, with its headers" python3-dev)
+endif()
 find_library(TORCH_PYTHON_LIBRARY torch_python HINTS ${TORCH_LIBRARY_DIR} REQUIRED)
 
 # pybind11 comes from torch's own include folder, so that the two agree on its ABI.
