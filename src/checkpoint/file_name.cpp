@@ -10,7 +10,7 @@ namespace {
 
 std::string format_name_part(const Value& value, std::string format) {
   if (value.is_string()) return value.as_string();
-  if (format.empty()) return value.summary();
+  if (format.empty() || !value.is_number()) return value.summary();
   const bool whole = value.kind() == Value::Kind::integer;
   if (format.ends_with('d')) format.replace(format.size() - 1, 1, ".0f");
   if (whole && format.find_first_of("efgEFG") == std::string::npos) format += ".0f";

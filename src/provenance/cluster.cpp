@@ -12,6 +12,7 @@ namespace {
 using Hosts = std::vector<std::string>;
 
 constexpr int64_t kMostHosts = int64_t{1} << 18U;
+constexpr size_t kLongestHostName = 255;
 
 std::optional<int64_t> integer_variable(const char* name) {
   return parsing::number(parsing::variable(name));
@@ -26,7 +27,7 @@ std::optional<Hosts> expand_ranges(std::string_view ranges) {
     const auto first = parsing::number<uint32_t>(low);
     const auto last =
         dash == std::string::npos ? first : parsing::number<uint32_t>(range.substr(dash + 1));
-    if (!first || !last || *last < *first) return std::nullopt;
+    if (!first || !last || *last < *first || low.size() > kLongestHostName) return std::nullopt;
     if (numbers.size() + (*last - *first) > kMostHosts) return std::nullopt;
     for (int64_t number = *first; number <= *last; ++number) {
       const std::string digits = std::to_string(number);
@@ -46,10 +47,14 @@ std::optional<Hosts> expand_next_pattern(std::string_view& list) {
     if (end == std::string_view::npos) return std::nullopt;
     const auto endings = bracketed ? expand_ranges(list.substr(1, end - 1))
                                    : Hosts{std::string(list.substr(0, end))};
-    if (!endings || names.size() * endings->size() > kMostHosts) return std::nullopt;
+    if (!endings || endings->empty() || names.size() * endings->size() > kMostHosts) {
+      return std::nullopt;
+    }
     Hosts longer;
     for (const std::string& name : names) {
-      for (const std::string& ending : *endings) longer.push_back(name + ending);
+      for (const std::string& ending : *endings) {
+        if (longer.emplace_back(name + ending).size() > kLongestHostName) return std::nullopt;
+      }
     }
     names = std::move(longer);
     list.remove_prefix(bracketed ? end + 1 : end);
@@ -62,10 +67,13 @@ std::optional<Hosts> expand_next_pattern(std::string_view& list) {
 std::optional<Hosts> expand_slurm_hosts(std::string_view list) {
   Hosts hosts;
   while (!list.empty()) {
+    if (list.front() == ',') {
+      list.remove_prefix(1);
+      continue;
+    }
     const auto names = expand_next_pattern(list);
     if (!names || hosts.size() + names->size() > kMostHosts) return std::nullopt;
     hosts.insert(hosts.end(), names->begin(), names->end());
-    if (!list.empty()) list.remove_prefix(1);
   }
   return hosts;
 }

@@ -75,7 +75,8 @@ std::string format_duration(Duration duration) {
 }
 
 std::optional<Duration> parse_duration(std::string_view text) {
-  return text.starts_with('P') ? parse_iso(text.substr(1)) : parse_clock(text);
+  const auto duration = text.starts_with('P') ? parse_iso(text.substr(1)) : parse_clock(text);
+  return duration && std::isfinite(duration->count()) ? duration : std::nullopt;
 }
 
 }  // namespace nt

@@ -55,6 +55,11 @@ std::string format_exact(double value) {
 }
 
 std::string format_number(double value, std::string_view format) {
+  const auto is_digit = [](char letter) { return letter >= '0' && letter <= '9'; };
+  if (!std::ranges::search_n(format, 4, true, {}, is_digit).empty()) {
+    throw UsageError(
+        fmt::format("the number format {} asks for too many digits", in_quotes(format)));
+  }
   try {
     return fmt::format(fmt::runtime(fmt::format("{{:{}}}", format)), value);
   } catch (const fmt::format_error& error) {

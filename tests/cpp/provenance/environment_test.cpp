@@ -63,6 +63,12 @@ TEST(Cluster, ExpandsHostListsWithinReason) {
   }
 }
 
+TEST(Cluster, NoHostHasAnEmptyOrEndlessName) {
+  EXPECT_THAT(*expand_slurm_hosts(",a,,b,"), ElementsAre("a", "b"));
+  EXPECT_EQ(expand_slurm_hosts("a[]"), std::nullopt);
+  EXPECT_EQ(expand_slurm_hosts("[1-99999]" + std::string(300, 'a')), std::nullopt);
+}
+
 TEST(Cluster, DescribesATaskOfASlurmArray) {
   const Variables job{{"SLURM_JOB_ID", "12"},       {"SLURM_NTASKS", "4"},
                       {"SLURM_JOB_NUM_NODES", "2"}, {"SLURM_PROCID", "3"},

@@ -30,4 +30,8 @@ TEST(Durations, ReadIsoAndClockForms) {
   }
 }
 
+TEST(Durations, AreNeverInfinite) {
+  EXPECT_EQ(parse_duration('P' + std::string(308, '9') + 'D'), std::nullopt);
+}
+
 }  // namespace nt::test
