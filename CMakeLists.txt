@@ -19,10 +19,17 @@ nshtrainer_sources(nshtrainer_base src/support src/config)
 target_include_directories(nshtrainer_base PRIVATE include src)
 target_link_libraries(nshtrainer_base PRIVATE nshtrainer::dependencies)
 
-add_library(nshtrainer SHARED $<TARGET_OBJECTS:nshtrainer_base>)
+# The kernels are plain loops, which compilers vectorise only with these options.
+add_library(nshtrainer_kernels OBJECT)
+nshtrainer_sources(nshtrainer_kernels src/kernels)
+target_include_directories(nshtrainer_kernels PRIVATE include src)
+target_link_libraries(nshtrainer_kernels PRIVATE nshtrainer::torch)
+target_compile_options(nshtrainer_kernels PRIVATE -fopenmp -fno-trapping-math -ffp-contract=fast)
+
+add_library(nshtrainer SHARED $<TARGET_OBJECTS:nshtrainer_base> $<TARGET_OBJECTS:nshtrainer_kernels>)
 add_library(nshtrainer::nshtrainer ALIAS nshtrainer)
 nshtrainer_folders(torch_layers src)
-list(FILTER torch_layers EXCLUDE REGEX "/(support|config)$")
+list(FILTER torch_layers EXCLUDE REGEX "/(support|config|kernels)$")
 nshtrainer_sources(nshtrainer ${torch_layers})
 target_compile_features(nshtrainer PUBLIC cxx_std_20)
 target_include_directories(nshtrainer

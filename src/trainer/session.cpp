@@ -4,7 +4,6 @@
 #include <torch/csrc/autograd/anomaly_mode.h>
 
 #include "kernels/routing.hpp"
-#include "nshtrainer/core/fast_paths.hpp"
 #include "nshtrainer/support/console.hpp"
 #include "nshtrainer/support/message_file.hpp"
 #include "nshtrainer/support/signals.hpp"
@@ -56,8 +55,7 @@ EntryResult Trainer::Session::run(const EntryOptions& options) {
   const ProfilingScope profiling(
       profiler.get(), {.entry = entry, .device = trainer.device(), .log_dir = trainer.log_dir()});
   engine.profiler = profiler.get();
-  const FastPathScope fast_paths(config.fast_paths);
-  if (config.fast_paths) route_cpu_kernels();
+  const KernelScope kernels(config.fast_paths);
   const c10::DeviceGuard device(engine.state.device);
   std::optional<torch::autograd::DetectAnomalyGuard> anomalies;
   if (config.detect_anomaly == true) anomalies.emplace();

@@ -1,0 +1,54 @@
+// The sum of a matrix's rows, which is the gradient of every bias. Torch walks down the columns.
+
+#include <ATen/ops/sum_cpu_dispatch.h>
+
+#include "kernels/guards.hpp"
+#include "kernels/matrix.hpp"
+#include "kernels/operators.hpp"
+#include "kernels/simd.hpp"
+
+namespace nt::kernels {
+namespace {
+
+// Summing groups, then groups of their sums, keeps rounding errors from piling up.
+constexpr int64_t kRowsInGroup = 32;
+
+void add_rows(const Matrix group, float* sums) {
+  std::copy_n(group.data, group.columns, sums);
+  for (int64_t i = 1; i < group.rows; ++i) {
+#pragma omp simd
+    for (int64_t j = 0; j < group.columns; ++j) sums[j] += group.row(i)[j];
+  }
+}
+
+void sum_rows(const Matrix& values, float* out) {
+  if (values.rows <= kRowsInGroup) return vectorized([&] { add_rows(values, out); });
+  const at::Tensor storage = allocate({at::divup(values.rows, kRowsInGroup), values.columns});
+  const Matrix sums = matrix_of(storage);
+  for_each_index(sums.rows, kRowsInGroup * values.columns, [&](int64_t group) {
+    const int64_t first = group * kRowsInGroup;
+    const Matrix rows = values.row_range(first, std::min(kRowsInGroup, values.rows - first));
+    vectorized([&] { add_rows(rows, sums.row(group)); });
+  });
+  sum_rows(sums, out);
+}
+
+// Few but very long rows need threads across the columns, as torch has them.
+bool suits_sum(const at::Tensor& input, at::OptionalIntArrayRef dim) {
+  return enabled() && input.dim() == 2 && dim && dim->equals({0}) && input.size(0) > 1 &&
+         input.size(1) > 1 && input.size(1) <= 1 << 13 && is_dense(input);
+}
+
+at::Tensor routed_sum(const at::Tensor& input, at::OptionalIntArrayRef dim, bool keepdim,
+                      std::optional<at::ScalarType> type) {
+  if (type || !suits_sum(input, dim)) return at::cpu::sum(input, dim, keepdim, type);
+  at::Tensor result = keepdim ? allocate({1, input.size(1)}) : allocate({input.size(1)});
+  sum_rows(matrix_of(input), result.mutable_data_ptr<float>());
+  return result;
+}
+
+}  // namespace
+
+void replace_sum(torch::Library& aten) { aten.impl("sum.dim_IntList", TORCH_FN(routed_sum)); }
+
+}  // namespace nt::kernels
