@@ -16,6 +16,18 @@ bool in_slurm_job() {
   return text_in("SLURM_JOB_ID") && name != "bash" && name != "interactive";
 }
 
+// A batch script has SLURM_NTASKS and SLURM_PROCID too, though only one copy of it runs.
+bool is_task_of_step() {
+  const auto tasks = text_in("SLURM_STEP_NUM_TASKS");
+  if (!tasks) return false;
+  // Nobody types the command into the other tasks of `srun --pty`.
+  if (text_in("SLURM_PTY_PORT") && ::isatty(STDIN_FILENO) != 0) return false;
+  if (text_in("SLURM_GTIDS") != "0") return true;
+  // A job that was submitted from inside a step inherits variables that do not fit it.
+  const std::string layout = text_in("SLURM_STEP_TASKS_PER_NODE").value_or("1");
+  return tasks == text_in("SLURM_NTASKS") && layout.substr(0, layout.find_first_of("(,")) == "1";
+}
+
 std::vector<std::string> slurm_hosts(const char* variable) {
   return expand_slurm_hosts(text_in(variable).value_or("")).value_or(std::vector<std::string>());
 }
@@ -30,10 +42,7 @@ std::vector<int> slurm_signals(const SLURMEnvironmentPlugin& options) {
 }  // namespace
 
 std::optional<Launch> srun_launch() {
-  // A batch script has SLURM_NTASKS and SLURM_PROCID too, though only one copy of it runs.
-  if (!in_slurm_job() || !text_in("SLURM_STEP_NUM_TASKS")) return std::nullopt;
-  // So does a shell from `srun --pty`, and nobody types the command into the step's other tasks.
-  if (text_in("SLURM_PTY_PORT") && ::isatty(STDIN_FILENO) != 0) return std::nullopt;
+  if (!in_slurm_job() || !is_task_of_step()) return std::nullopt;
   Launch launch{.launcher = "srun",
                 .global = number_from("srun", "SLURM_PROCID"),
                 .world_size = number_from("srun", "SLURM_STEP_NUM_TASKS", 1),

@@ -107,6 +107,20 @@ TEST(Slurm, AScriptWithoutSrunWaitsForNobody) {
   EXPECT_THAT(refusal({.nodes = 2}), HasSubstr("use srun"));
 }
 
+TEST(Slurm, AScriptIsNoTaskOfTheStepThatSubmittedIt) {
+  const auto job = sbatch();
+  const auto step = srun(0, 3, 2);
+  const Variables inherited{{"SLURM_GTIDS", "0"}, {"SLURM_STEP_TASKS_PER_NODE", "3(x2)"}};
+  const Captured captured;
+  EXPECT_EQ(ranks(), Ranks());
+  const Variables task{{"SLURM_GTIDS", "0,1,2"}};
+  EXPECT_EQ(ranks().world_size, 6);
+  const auto sparse_step = srun(0, 1, 2);
+  const Variables alone{
+      {"SLURM_GTIDS", "0"}, {"SLURM_NTASKS", "2"}, {"SLURM_STEP_TASKS_PER_NODE", "1(x2)"}};
+  EXPECT_EQ(ranks().world_size, 2);
+}
+
 TEST(Slurm, OneTaskPerNodeStartsTheOtherRanksWhoseVariablesWin) {
   const auto job = sbatch();
   const auto step = srun(1, 1, 2);
