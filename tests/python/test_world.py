@@ -2,57 +2,26 @@
 
 import contextlib
 import os
-import shutil
 import signal
 import socket
 import subprocess
-import time
 from pathlib import Path
 
 import pytest
 import torch
 
+from jobs import Job, free_port, two_machines, wait_until
+
 PROGRAM = Path(__file__).parents[2] / "build/tests/programs/world"
-# Shorter than the program's own timeout, so that waiting for that counts as a hang.
-PATIENCE = 60
 MEET = "join launch group"
 STUCK = "await=never"
 
 
-def wait_until(condition):
-    deadline = time.monotonic() + PATIENCE
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.02)
-
-
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as server:
-        return server.getsockname()[1]
-
-
-class Job:
-    """A process and all that it starts."""
+class Script(Job):
+    """The program with its steps."""
 
     def __init__(self, steps, prefix=(), program=PROGRAM, **variables):
-        inherited = {k: v for k, v in os.environ.items() if not k.endswith("_NUM_THREADS")}
-        self.process = subprocess.Popen(
-            [*prefix, program, *steps.split()],
-            env=inherited | {name: str(value) for name, value in variables.items()},
-            stdout=subprocess.PIPE,
-            stderr=subprocess.STDOUT,
-            start_new_session=True,
-        )
-        os.set_blocking(self.process.stdout.fileno(), False)
-        self.output = ""
-        self.all_ended = False
-
-    def read(self):
-        while chunk := self.process.stdout.read():
-            self.output += chunk.decode()
-        # Every descendant holds the pipe, so its end shows that none is left.
-        self.all_ended = chunk == b""
-        return self.output
+        super().__init__([*prefix, program, *steps.split()], **variables)
 
     def said(self, word):
         lines = (line.split(" ", 2) for line in self.read().splitlines())
@@ -62,25 +31,16 @@ class Job:
         wait_until(lambda: len(self.said(word)) >= count)
         return self.said(word)
 
-    def end(self):
-        wait_until(lambda: self.read() is not None and self.all_ended)
-        return self.process.wait()
-
     def errors(self):
         return [line for line in self.read().splitlines() if line.startswith("error: ")]
-
-    def close(self):
-        self.read()
-        if not self.all_ended:
-            os.killpg(self.process.pid, signal.SIGKILL)
-        self.process.wait()
-        self.process.stdout.close()
 
 
 @pytest.fixture(scope="module")
 def start():
     with contextlib.ExitStack() as jobs:
-        yield lambda *args, **kwargs: jobs.enter_context(contextlib.closing(Job(*args, **kwargs)))
+        yield lambda *args, **kwargs: jobs.enter_context(
+            contextlib.closing(Script(*args, **kwargs))
+        )
 
 
 def from_outside(start, steps, size=2, **variables):
@@ -256,19 +216,9 @@ def test_a_signal_ends_the_wait_for_other_ranks(start):
 
 
 @pytest.fixture
-def machines(start):
-    """The command prefixes of two network namespaces, which are joined by one link."""
-    if not shutil.which("ip") or subprocess.run(["unshare", "--net", "true"]).returncode:
-        pytest.skip("needs iproute2 and the right to make network namespaces")
-    holders = [start(f"pid {STUCK}", prefix=["unshare", "--net"]) for _ in range(2)]
-    pids = [holder.wait_for("pid", 1)[0][1] for holder in holders]
-    prefixes = [["nsenter", "--net", "--target", pid] for pid in pids]
-    link = f"ip link add wire type veth peer name wire netns {pids[1]}"
-    subprocess.run([*prefixes[0], *link.split()], check=True)
-    for node, prefix in enumerate(prefixes):
-        commands = f"address add 192.0.2.{node + 1}/24 dev wire\nlink set wire up\nlink set lo up\n"
-        subprocess.run([*prefix, "ip", "-batch", "-"], input=commands, text=True, check=True)
-    return prefixes
+def machines():
+    with two_machines() as prefixes:
+        yield prefixes
 
 
 def on_machines(start, machines, steps, **variables):
