@@ -1,5 +1,6 @@
 #include "kernels/matrix.hpp"
 
+#include <algorithm>
 #include <array>
 #include <cstring>
 
@@ -54,6 +55,8 @@ void for_each_run(int64_t size, const Visit& visit) {
 void copy_rows(const Matrix from, float factor, const Matrix to) {
   for (int64_t i = 0; i < to.rows; ++i) {
     for_each_run<8>(to.columns, [&](int64_t j) {
+      // The processor does not foresee jumps from row to row.
+      __builtin_prefetch(from.row(i + 8) + j);
       Eight run;
       std::memcpy(&run, from.row(i) + j, sizeof run);
       run *= factor;
@@ -90,6 +93,16 @@ void copy_scaled(const Matrix& from, float factor, const Matrix& to) {
     if (to.columns >= 8 && to.rows >= 4 && from.row_stride == 1)
       return copy_columns(from, factor, to);
     return copy_each(from, factor, to);
+  });
+}
+
+void add_rows(const Matrix& values, float* sums) {
+  std::copy_n(values.data, values.columns, sums);
+  vectorized([=] {
+    for (int64_t i = 1; i < values.rows; ++i) {
+#pragma omp simd
+      for (int64_t j = 0; j < values.columns; ++j) sums[j] += values.row(i)[j];
+    }
   });
 }
 

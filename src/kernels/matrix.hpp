@@ -31,4 +31,7 @@ Matrix matrix_of(const at::Tensor& tensor, at::IntArrayRef index = {});
 /// Sets `to`, whose rows must be contiguous, to `from` times `factor`. They may not overlap.
 void copy_scaled(const Matrix& from, float factor, const Matrix& to);
 
+/// Sets `sums` to the sum of the rows, which must be contiguous.
+void add_rows(const Matrix& values, float* sums);
+
 }  // namespace nt::kernels

@@ -39,7 +39,7 @@ Buffers& thread_buffers() {
 }
 
 // As many columns as the kernel holds in registers.
-int64_t panel_width() { return widest_vectors() == Vectors::avx512 ? 64 : 16; }
+int64_t panel_width() { return widest_vectors() == Vectors::avx512 ? 64 : 32; }
 
 // Calls `visit(first, count)` for each piece of `size`, of which only the last may be smaller.
 template <class Visit>
@@ -101,6 +101,14 @@ Product columns_of(Product product, int64_t first, int64_t count) {
   return product;
 }
 
+// The addend belongs to the first slice alone.
+Product depth_of(Product product, int64_t first, int64_t count) {
+  product.left = product.left.column_range(first, count);
+  product.right = product.right.row_range(first, count);
+  if (first > 0) product.beta = 0;
+  return product;
+}
+
 // Where the `index`th of `parts` nearly equal runs of whole cache lines begins.
 int64_t boundary(int64_t size, int64_t parts, int64_t index) {
   return std::min(size, at::divup(size, kCacheLine) * index / parts * kCacheLine);
@@ -116,6 +124,37 @@ int64_t best_row_parts(const Matrix& out, int64_t threads) {
     if (threads % parts == 0 && edges(parts) < edges(best)) best = parts;
   }
   return best;
+}
+
+void share_result(const Product& product, const Matrix& out, int64_t threads) {
+  const int64_t row_parts = best_row_parts(out, threads);
+  const int64_t column_parts = threads / row_parts;
+  at::parallel_for(0, threads, 1, [&](int64_t begin, int64_t end) {
+    for (int64_t share = begin; share < end; ++share) {
+      const int64_t top = boundary(out.rows, row_parts, share / column_parts);
+      const int64_t rows = boundary(out.rows, row_parts, share / column_parts + 1) - top;
+      const int64_t side = boundary(out.columns, column_parts, share % column_parts);
+      const int64_t columns = boundary(out.columns, column_parts, share % column_parts + 1) - side;
+      multiply(columns_of(rows_of(product, top, rows), side, columns),
+               out.row_range(top, rows).column_range(side, columns));
+    }
+  });
+}
+
+// For a small result of long operands, such as the gradient of a layer's weights.
+void share_depth(const Product& product, const Matrix& out, int64_t threads) {
+  const at::Tensor partial = allocate({threads, out.rows, out.columns});
+  at::parallel_for(0, threads, 1, [&](int64_t begin, int64_t end) {
+    for (int64_t share = begin; share < end; ++share) {
+      const int64_t start = boundary(product.left.columns, threads, share);
+      const int64_t depth = boundary(product.left.columns, threads, share + 1) - start;
+      multiply(depth_of(product, start, depth), matrix_of(partial, share));
+    }
+  });
+  const Matrix first = matrix_of(partial);
+  for_each_index(out.rows, threads * out.columns, [&](int64_t i) {
+    add_rows({first.row(i), threads, out.columns, partial.stride(0)}, out.row(i));
+  });
 }
 
 // MKL keeps its best kernels for Intel's processors.
@@ -143,10 +182,8 @@ void multiply(const Product& product, const Matrix& out) {
     const Matrix strip = out.column_range(column, columns);
     const Product whole = columns_of(product, column, strip.columns);
     for_each_piece(whole.left.columns, kBlockDepth, [&](int64_t start, int64_t depth) {
-      const Product slice{.left = whole.left.column_range(start, depth),
-                          .right = whole.right.row_range(start, depth),
-                          .addend = start == 0 ? whole.addend : strip,
-                          .beta = start == 0 ? whole.beta : 1};
+      Product slice = depth_of(whole, start, depth);
+      if (start > 0) slice = {slice.left, slice.right, slice.alpha, strip, 1};
       for_each_panel(slice.right, buffers, [&](int64_t first, const Matrix& panel) {
         copy_scaled(slice.right.column_range(first, panel.columns), whole.alpha, panel);
       });
@@ -162,18 +199,11 @@ void multiply_in_parallel(const Product& product, const Matrix& out) {
       std::min<int64_t>(out.rows * out.columns * product.left.columns / kMultiplicationsPerThread,
                         at::get_num_threads());
   if (threads <= 1) return multiply(product, out);
-  const int64_t row_parts = best_row_parts(out, threads);
-  const int64_t column_parts = threads / row_parts;
-  at::parallel_for(0, threads, 1, [&](int64_t begin, int64_t end) {
-    for (int64_t share = begin; share < end; ++share) {
-      const int64_t top = boundary(out.rows, row_parts, share / column_parts);
-      const int64_t rows = boundary(out.rows, row_parts, share / column_parts + 1) - top;
-      const int64_t side = boundary(out.columns, column_parts, share % column_parts);
-      const int64_t columns = boundary(out.columns, column_parts, share % column_parts + 1) - side;
-      multiply(columns_of(rows_of(product, top, rows), side, columns),
-               out.row_range(top, rows).column_range(side, columns));
-    }
-  });
+  if (product.left.columns / threads >= std::max({out.rows, out.columns, kCacheLine})) {
+    share_depth(product, out, threads);
+  } else {
+    share_result(product, out, threads);
+  }
 }
 
 }  // namespace nt::kernels

@@ -5,7 +5,6 @@
 #include "kernels/guards.hpp"
 #include "kernels/matrix.hpp"
 #include "kernels/operators.hpp"
-#include "kernels/simd.hpp"
 
 namespace nt::kernels {
 namespace {
@@ -13,22 +12,14 @@ namespace {
 // Summing groups, then groups of their sums, keeps rounding errors from piling up.
 constexpr int64_t kRowsInGroup = 32;
 
-void add_rows(const Matrix group, float* sums) {
-  std::copy_n(group.data, group.columns, sums);
-  for (int64_t i = 1; i < group.rows; ++i) {
-#pragma omp simd
-    for (int64_t j = 0; j < group.columns; ++j) sums[j] += group.row(i)[j];
-  }
-}
-
 void sum_rows(const Matrix& values, float* out) {
-  if (values.rows <= kRowsInGroup) return vectorized([&] { add_rows(values, out); });
+  if (values.rows <= kRowsInGroup) return add_rows(values, out);
   const at::Tensor storage = allocate({at::divup(values.rows, kRowsInGroup), values.columns});
   const Matrix sums = matrix_of(storage);
   for_each_index(sums.rows, kRowsInGroup * values.columns, [&](int64_t group) {
     const int64_t first = group * kRowsInGroup;
     const Matrix rows = values.row_range(first, std::min(kRowsInGroup, values.rows - first));
-    vectorized([&] { add_rows(rows, sums.row(group)); });
+    add_rows(rows, sums.row(group));
   });
   sum_rows(sums, out);
 }
