@@ -1,66 +1,81 @@
-// Times one epoch of one C++ contender, for training.py:
-//   nshtrainer_bench nshtrainer|libtorch DATA_FILE BATCH_SIZE WIDTH...
+// One C++ contender of training.py, which it serves just as contenders.py does:
+//   nshtrainer_bench cpp-nshtrainer|cpp-libtorch WORKLOAD DEVICE
 
 #include <torch/data/dataloader.h>
 #include <torch/data/datasets.h>
 #include <torch/data/transforms/stack.h>
-#include <torch/nn/modules/activation.h>
-#include <torch/nn/modules/linear.h>
 #include <torch/optim/adamw.h>
 
+#include <iomanip>
 #include <iostream>
 
+#include "networks.hpp"
 #include "nshtrainer/checkpoint/torch_file.hpp"
+#include "nshtrainer/nn/state_dict.hpp"
 #include "nshtrainer/nshtrainer.hpp"
 
 namespace {
 
-struct Workload {
+struct Job {
+  torch::nn::Sequential net;
   at::Tensor x;
   at::Tensor y;
   int64_t batch_size = 0;
-  std::vector<int64_t> widths;
+  bool shuffle = false;
+  std::string device;
 };
 
-torch::nn::Sequential make_network(const std::vector<int64_t>& widths) {
-  torch::nn::Sequential net;
-  for (size_t i = 1; i < widths.size(); ++i) {
-    if (i > 1) net->push_back(torch::nn::ReLU());
-    net->push_back(torch::nn::Linear(widths[i - 1], widths[i]));
-  }
-  return net;
+struct Result {
+  double loss = 0;
+  nt::Duration time;
+};
+
+at::Tensor loss_of(const at::Tensor& logits, const at::Tensor& y) {
+  if (y.dim() > 1) return at::cross_entropy_loss(logits.flatten(0, 1), y.flatten());
+  return at::cross_entropy_loss(logits, y);
+}
+
+// Reading the loss waits for the device.
+Result finish(nt::Clock::time_point started, const at::Tensor& loss) {
+  return {loss.item<double>(), nt::Clock::now() - started};
 }
 
 class Timed : public nt::Module<nt::NoHparams, nt::Example> {
  public:
-  explicit Timed(const Workload& work) : net_(register_module("net", make_network(work.widths))) {}
+  explicit Timed(const Job& job) : net_(register_module("net", job.net)) {}
 
   nt::StepOutput training_step(const nt::Example& batch, int64_t) override {
-    const auto loss = at::cross_entropy_loss(net_->forward(batch.data), batch.target);
-    log("loss", loss);
-    return loss;
+    loss_ = loss_of(net_->forward(batch.data), batch.target);
+    log("loss", loss_);
+    return loss_;
   }
   nt::Optimizers configure_optimizers() override {
     return nt::AdamWConfig{.lr = 1e-3}.create({{parameters()}});
   }
-  void on_train_start(nt::Run&) override { started = nt::Clock::now(); }
+  void on_train_start(nt::Run&) override { started_ = nt::Clock::now(); }
+  void on_train_epoch_end(nt::Run&) override { result = finish(started_, loss_); }
 
-  nt::Clock::time_point started;
+  Result result;
 
  private:
   torch::nn::Sequential net_;
+  at::Tensor loss_;
+  nt::Clock::time_point started_;
 };
 
-nt::Duration time_nshtrainer(const Workload& work) {
-  Timed model(work);
-  nt::Trainer({.max_epochs = 1})
-      .fit(model,
-           nt::TensorLoader(work.x, work.y, {.batch_size = work.batch_size, .shuffle = true}));
-  return nt::Clock::now() - model.started;
+Result with_nshtrainer(const Job& job) {
+  Timed model(job);
+  nt::TrainerConfig config{.max_epochs = 1};
+  config.accelerator = job.device;
+  config.devices = 1;
+  nt::Trainer(config).fit(
+      model,
+      nt::TensorLoader(job.x, job.y, {.batch_size = job.batch_size, .shuffle = job.shuffle}));
+  return model.result;
 }
 
 struct Rows : torch::data::datasets::Dataset<Rows> {
-  explicit Rows(const Workload& work) : x(work.x), y(work.y) {}
+  explicit Rows(const Job& job) : x(job.x), y(job.y) {}
   nt::Example get(size_t i) override {
     return {x[static_cast<int64_t>(i)], y[static_cast<int64_t>(i)]};
   }
@@ -69,34 +84,57 @@ struct Rows : torch::data::datasets::Dataset<Rows> {
   at::Tensor y;
 };
 
-nt::Duration time_libtorch(const Workload& work) {
-  auto net = make_network(work.widths);
+template <class Sampler>
+Result with_libtorch(const Job& job) {
+  const c10::Device device(job.device);
+  torch::nn::Sequential net = job.net;
+  net->to(device);
   torch::optim::AdamW optimizer(net->parameters(), 1e-3);
-  const auto loader = torch::data::make_data_loader(
-      Rows(work).map(torch::data::transforms::Stack<>()), work.batch_size);
+  const auto loader = torch::data::make_data_loader<Sampler>(
+      Rows(job).map(torch::data::transforms::Stack<>()), job.batch_size);
   const auto started = nt::Clock::now();
-  for (const nt::Example& batch : *loader) {
+  at::Tensor loss;
+  for (nt::Example& batch : *loader) {
+    if (!device.is_cpu()) batch = {batch.data.to(device), batch.target.to(device)};
     optimizer.zero_grad();
-    at::cross_entropy_loss(net->forward(batch.data), batch.target).backward();
+    loss = loss_of(net->forward(batch.data), batch.target);
+    loss.backward();
     optimizer.step();
   }
-  return nt::Clock::now() - started;
+  return finish(started, loss);
+}
+
+Result train(const std::string& contender, const Job& job) {
+  using torch::data::samplers::RandomSampler;
+  using torch::data::samplers::SequentialSampler;
+  if (contender == "cpp-nshtrainer") return with_nshtrainer(job);
+  return job.shuffle ? with_libtorch<RandomSampler>(job) : with_libtorch<SequentialSampler>(job);
 }
 
 }  // namespace
 
 int main(int argc, char** argv) try {
   const std::vector<std::string> arguments(argv + 1, argv + argc);
-  const nt::Value data = nt::read_torch_file(arguments.at(1)).state;
-  Workload work{nt::as_tensor(data.at("x")), nt::as_tensor(data.at("y")),
-                std::stoll(arguments.at(2))};
-  for (size_t i = 3; i < arguments.size(); ++i) work.widths.push_back(std::stoll(arguments[i]));
-
-  const auto time = arguments[0] == "libtorch" ? time_libtorch : time_nshtrainer;
-  const int64_t warm_up = 50 * work.batch_size;
-  time({work.x.slice(0, 0, warm_up), work.y.slice(0, 0, warm_up), work.batch_size, work.widths});
-  const double seconds = time(work).count();
-  std::cout << seconds << '\n';
+  const nt::Value data = nt::read_torch_file("data.pt").state;
+  const int64_t batch_size = data.at("batch_size").as_int();
+  int64_t steps = 0;
+  bool shuffle = false;
+  while (std::cin >> steps >> shuffle) {
+    const auto first_rows = [&](const char* name) {
+      return nt::as_tensor(data.at(name)).slice(0, 0, steps * batch_size);
+    };
+    Job job{networks::named(arguments.at(1)),
+            first_rows("x"),
+            first_rows("y"),
+            batch_size,
+            shuffle,
+            arguments.at(2)};
+    nt::load_state_dict(*job.net, data.at("weights").as_dict());
+    const Result result = train(arguments.at(0), job);
+    std::cout << std::setprecision(9) << "\nresult " << result.time.count() << ' ' << result.loss
+              << '\n'
+              << std::flush;
+  }
 } catch (const std::exception& error) {
   std::cerr << error.what() << '\n';
   return 1;

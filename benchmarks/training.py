@@ -2,159 +2,142 @@
 
 import argparse
 import contextlib
-import functools
-import io
-import itertools
-import logging
+import importlib.util
 import math
 import os
+import re
 import statistics
 import subprocess
 import sys
 import tempfile
-import time
-import warnings
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
 
-import lightning
 import torch
-from torch import nn
-from torch.nn.functional import cross_entropy
-from torch.utils.data import DataLoader, TensorDataset
+from contenders import CONTENDERS
+from workloads import ROOT, WORKLOADS, Workload
 
-import nshtrainer
-
-ROOT = Path(__file__).resolve().parents[1]
-sys.path.append(str(ROOT / "examples"))
-import fashion_mnist_data  # noqa: E402
-
-
-@dataclass(frozen=True)
-class Workload:
-    widths: tuple[int, ...]
-    batch_size: int
-    x: torch.Tensor
-    y: torch.Tensor
-
-    def network(self) -> nn.Module:
-        pairs = itertools.pairwise(self.widths)
-        return nn.Sequential(*[m for a, b in pairs for m in (nn.ReLU(), nn.Linear(a, b))][1:])
-
-    def loader(self) -> DataLoader[Any]:
-        return DataLoader(TensorDataset(self.x, self.y), self.batch_size, shuffle=True)
-
-    def first(self, steps: int) -> "Workload":
-        rows = steps * self.batch_size
-        return replace(self, x=self.x[:rows].clone(), y=self.y[:rows].clone())
+IN_CPP = ["cpp-nshtrainer", "cpp-libtorch"]
+IN_PEERS_ENVIRONMENT = ["original", "ignite"]
+PEERS_PYTHON = ROOT / "build/peers/bin/python"
+# Adam magnifies rounding errors, so losses are compared after only a few steps.
+CHECKED_STEPS = 4
+LOSS_TOLERANCE = 1e-3
 
 
-WORKLOADS: dict[str, Callable[[], Workload]] = {
-    "tiny": lambda: Workload(
-        (32, 64, 64, 4), 32, torch.randn(64_000, 32), torch.randint(4, (64_000,))
-    ),
-    "mlp": lambda: Workload(
-        (784, 256, 128, 10),
-        64,
-        *fashion_mnist_data.load(fashion_mnist_data.DEFAULT_FOLDER, "train").tensors,
-    ),
-}
+class Contender:
+    """A process that trains when asked. It has its memory to itself, and starts only once."""
+
+    def __init__(self, name: str, workload: str, device: str) -> None:
+        self.name = name
+        self.microseconds: list[float] = []
+        script, environment = ROOT / "benchmarks/contenders.py", dict(os.environ)
+        command: list[str | Path] = [sys.executable, script]
+        if name in IN_CPP:
+            command = [ROOT / "build/benchmarks/nshtrainer_bench"]
+        elif name in IN_PEERS_ENVIRONMENT:
+            command = [PEERS_PYTHON, script]
+            environment.pop("PYTHONPATH", None)
+        self._process = subprocess.Popen(
+            [*command, name, workload, device],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            env=environment,
+            text=True,
+        )
+
+    def train(self, steps: int, *, shuffle: bool) -> tuple[float, float]:
+        """The seconds that a new network's first steps take, and the last loss."""
+        assert self._process.stdin and self._process.stdout
+        print(steps, int(shuffle), file=self._process.stdin, flush=True)
+        output = []
+        for line in self._process.stdout:
+            if match := re.fullmatch(r"result (\S+) (\S+)\n", line):
+                return float(match[1]), float(match[2])
+            output.append(line)
+        raise SystemExit(f"{self.name} failed:\n{''.join(output)}")
+
+    def peak_megabytes(self) -> int:
+        status = Path(f"/proc/{self._process.pid}/status").read_text()
+        return int(status.split("VmHWM:")[1].split()[0]) // 1024
+
+    def close(self) -> None:
+        self._process.communicate()
 
 
-def time_trainer(L: Any, work: Workload) -> float:
-    """The same script under either package, with its defaults on."""
-
-    class Timed(L.LightningModule):
-        def __init__(self) -> None:
-            super().__init__()
-            self.net = work.network()
-
-        def training_step(self, batch: list[torch.Tensor], batch_idx: int) -> torch.Tensor:
-            loss = cross_entropy(self.net(batch[0]), batch[1])
-            self.log("loss", loss)
-            return loss
-
-        def configure_optimizers(self) -> torch.optim.Optimizer:
-            return torch.optim.AdamW(self.parameters(), 1e-3)
-
-        def on_train_start(self) -> None:
-            self.started = time.perf_counter()
-
-    module = Timed()
-    with contextlib.redirect_stdout(io.StringIO()):
-        L.Trainer(max_epochs=1, accelerator="cpu").fit(module, work.loader())
-    return time.perf_counter() - module.started
+def is_installed(name: str) -> bool:
+    if name in IN_PEERS_ENVIRONMENT:
+        return PEERS_PYTHON.exists()
+    return name != "lightning" or importlib.util.find_spec(name) is not None
 
 
-def time_loop(work: Workload, *, tuned: bool) -> float:
-    net = work.network()
-    optimizer = torch.optim.AdamW(net.parameters(), 1e-3, fused=tuned or None)
-    started = time.perf_counter()
-    batches: Iterable[Any] = work.loader()
-    if tuned:
-        order = torch.randperm(len(work.x)).split(work.batch_size)
-        batches = ((work.x.index_select(0, rows), work.y.index_select(0, rows)) for rows in order)
-    for x, y in batches:
-        optimizer.zero_grad()
-        cross_entropy(net(x), y).backward()
-        optimizer.step()
-    return time.perf_counter() - started
+def takes_part(name: str, work: Workload) -> bool:
+    return (work.in_cpp or name not in IN_CPP) and (work.has_images or "channels-last" not in name)
 
 
-def time_program(contender: str, work: Workload) -> float:
-    torch.save({"x": work.x, "y": work.y}, "data.pt")
-    program = ROOT / "build" / "benchmarks" / "nshtrainer_bench"
-    command = [program, contender, "data.pt", *map(str, (work.batch_size, *work.widths))]
-    return float(subprocess.run(command, check=True, capture_output=True).stdout.split()[-1])
-
-
-CONTENDERS: dict[str, Callable[[Workload], float]] = {
-    "nshtrainer, Python": functools.partial(time_trainer, nshtrainer),
-    "Lightning": functools.partial(time_trainer, lightning),
-    "plain loop": functools.partial(time_loop, tuned=False),
-    "hand-tuned loop": functools.partial(time_loop, tuned=True),
-    "nshtrainer, C++": functools.partial(time_program, "nshtrainer"),
-    "stock LibTorch loop": functools.partial(time_program, "libtorch"),
-}
+def save_data(work: Workload, steps: int) -> None:
+    torch.manual_seed(0)
+    weights = work.network().state_dict() if work.in_cpp else {}
+    x, y = work.data(max(steps, CHECKED_STEPS) * work.batch_size)
+    torch.save({"x": x, "y": y, "batch_size": work.batch_size, "weights": weights}, "data.pt")
 
 
 def spread(values: list[float], form: str) -> str:
     return f"{statistics.median(values):{form}} ({min(values):{form}} to {max(values):{form}})"
 
 
-def compare(name: str, work: Workload, rounds: int) -> None:
-    steps = math.ceil(len(work.x) / work.batch_size)
-    for contender in CONTENDERS.values():
-        contender(work.first(20))
-    times: dict[str, list[float]] = {label: [] for label in CONTENDERS}
-    for _, (label, contender) in itertools.product(range(rounds), CONTENDERS.items()):
-        times[label].append(contender(work) / steps * 1e6)
-
-    print(f"\n{name}: median (range) of {rounds} alternating epochs of {steps} steps")
-    print(f"  {'':22}{'microseconds a step':26}nshtrainer is faster by")
-    ours: list[float] = []
-    for label, theirs in times.items():
-        ours = theirs if label.startswith("nshtrainer") else ours
-        ratios = [a / b for a, b in zip(theirs, ours, strict=True)]
+def report(contenders: list[Contender], losses: dict[str, float]) -> None:
+    """Compares each contender with the nshtrainer listed last before it."""
+    print(f"  {'':26}{'microseconds a step':38}{'nshtrainer is faster by':26}peak MB  loss")
+    ours = contenders[0]
+    for theirs in contenders:
+        ours = theirs if "nshtrainer" in theirs.name else ours
+        ratios = [a / b for a, b in zip(theirs.microseconds, ours.microseconds, strict=True)]
         gain = "" if ours is theirs else spread(ratios, ".2f")
-        print(f"  {label:22}{spread(theirs, '.0f'):26}{gain}")
+        print(
+            f"  {theirs.name:26}{spread(theirs.microseconds, ',.0f'):38}{gain:26}"
+            f"{theirs.peak_megabytes():7}  {losses[theirs.name]:.6f}"
+        )
+
+
+def compare(workload: str, options: argparse.Namespace) -> None:
+    work = WORKLOADS[workload]
+    steps = options.steps or work.steps
+    save_data(work, steps)
+    with contextlib.ExitStack() as stack:
+        contenders = [
+            stack.enter_context(contextlib.closing(Contender(name, workload, options.device)))
+            for name in options.contenders
+            if takes_part(name, work)
+        ]
+        # This run also warms each one up.
+        losses = {each.name: each.train(CHECKED_STEPS, shuffle=False)[1] for each in contenders}
+        for each in contenders * options.rounds:
+            each.microseconds.append(each.train(steps, shuffle=True)[0] / steps * 1e6)
+        print(f"\n{workload}: median (range) of {options.rounds} turns of {steps} steps")
+        report(contenders, losses)
+    for name, loss in losses.items():
+        agrees = math.isclose(loss, losses.get("plain", loss), rel_tol=LOSS_TOLERANCE)
+        if "nshtrainer" in name and not agrees:
+            raise SystemExit(f"the loss of {name} differs from the plain loop's")
 
 
 def main() -> None:
+    everyone = [*CONTENDERS, *IN_CPP]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--workloads", nargs="+", choices=WORKLOADS, default=list(WORKLOADS))
+    parser.add_argument("--contenders", nargs="+", choices=everyone, default=everyone)
+    parser.add_argument("--device", choices=["cpu", "cuda"], default="cpu")
     parser.add_argument("--rounds", type=int, default=5)
-    parser.add_argument("--steps", type=int, help="shorten each epoch to this many steps")
+    parser.add_argument("--steps", type=int, help="the length of each turn")
     options = parser.parse_args()
-    warnings.simplefilter("ignore")
-    logging.disable(logging.WARNING)
-    with tempfile.TemporaryDirectory() as folder:
-        os.chdir(folder)
-        for name in options.workloads:
-            work = WORKLOADS[name]()
-            compare(name, work.first(options.steps) if options.steps else work, options.rounds)
+    for name in [name for name in options.contenders if not is_installed(name)]:
+        print(f"{name} is not installed, and is left out")
+        options.contenders.remove(name)
+    for workload in options.workloads:
+        with tempfile.TemporaryDirectory() as folder:
+            os.chdir(folder)
+            compare(workload, options)
 
 
 if __name__ == "__main__":
