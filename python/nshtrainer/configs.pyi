@@ -28,6 +28,7 @@ from nshtrainer.callbacks.checkpoint.standard import CheckpointCallbackConfig as
 from nshtrainer.checkpoint.metadata import CheckpointMetadata as CheckpointMetadata
 from nshtrainer.callbacks.checkpoint.standard import CheckpointSavingConfig as CheckpointSavingConfig
 from nshtrainer.lr_scheduler.curves import CosineAnnealingLRConfig as CosineAnnealingLRConfig
+from nshtrainer.trainer.strategy import DDPStrategyConfig as DDPStrategyConfig
 from nshtrainer.util.config.dtype import DTypeConfig as DTypeConfig
 from nshtrainer.callbacks.debug_flag import DebugFlagCallbackConfig as DebugFlagCallbackConfig
 from nshtrainer.trainer.plugin.precision import DeepSpeedPluginConfig as DeepSpeedPluginConfig
@@ -119,6 +120,8 @@ from nshtrainer.nn.nonlinearity import SoftplusNonlinearityConfig as SoftplusNon
 from nshtrainer.nn.nonlinearity import SoftsignNonlinearityConfig as SoftsignNonlinearityConfig
 from nshtrainer.lr_scheduler.curves import StepLRConfig as StepLRConfig
 from nshtrainer.util.config.duration import StepsConfig as StepsConfig
+from nshtrainer.trainer.strategy import StrategyConfig as StrategyConfig
+from nshtrainer.trainer.strategy import StrategyConfigBase as StrategyConfigBase
 from nshtrainer.nn.nonlinearity import SwiGLUNonlinearityConfig as SwiGLUNonlinearityConfig
 from nshtrainer.nn.nonlinearity import SwishNonlinearityConfig as SwishNonlinearityConfig
 from nshtrainer.nn.nonlinearity import TanhNonlinearityConfig as TanhNonlinearityConfig
@@ -144,3 +147,4 @@ from nshtrainer.nn.nonlinearity import nonlinearity_registry as nonlinearity_reg
 from nshtrainer.optimizer import optimizer_registry as optimizer_registry
 from nshtrainer.trainer.plugin.base import plugin_registry as plugin_registry
 from nshtrainer.profiler.base import profiler_registry as profiler_registry
+from nshtrainer.trainer.strategy import strategy_registry as strategy_registry

@@ -2,9 +2,6 @@
 
 #include <ATen/ops/empty.h>
 
-#include <cerrno>
-#include <system_error>
-
 #include "nshtrainer/support/error.hpp"
 #include "nshtrainer/support/hash.hpp"
 #include "nshtrainer/support/text.hpp"
@@ -19,9 +16,7 @@ constexpr size_t kZipCrcAt = 14;
 constexpr uint16_t kZipCrcFollowsData = 0x08;
 constexpr uint32_t kZipDescriptorSignature = 0x08074b50;
 
-std::ifstream open_zip(const std::filesystem::path& path) {
-  std::ifstream file(path, std::ios::binary);
-  if (!file) throw Error(std::generic_category().message(errno));
+std::istream& require_zip(std::istream& file) {
   std::string magic(4, '\0');
   file.read(magic.data(), std::ssize(magic));
   if (magic != "PK\x03\x04")
@@ -29,7 +24,7 @@ std::ifstream open_zip(const std::filesystem::path& path) {
   return file;
 }
 
-caffe2::serialize::PyTorchStreamReader read_directory(std::ifstream& file) {
+caffe2::serialize::PyTorchStreamReader read_directory(std::istream& file) {
   try {
     return caffe2::serialize::PyTorchStreamReader(&file);
   } catch (const c10::Error&) {
@@ -43,10 +38,8 @@ std::string_view view_of(const at::Tensor& bytes) {
 
 }  // namespace
 
-Archive::Archive(const std::filesystem::path& path)
-    : file_(open_zip(path)),
-      reader_(read_directory(file_)),
-      unread_bytes_(std::filesystem::file_size(path)) {}
+Archive::Archive(std::istream& file, size_t size)
+    : file_(require_zip(file)), reader_(read_directory(file_)), unread_bytes_(size) {}
 
 const at::Tensor& Archive::bytes(const std::string& name) {
   if (const auto known = records_.find(name); known != records_.end()) return known->second;

@@ -3,8 +3,7 @@
 #include <ATen/core/Tensor.h>
 #include <caffe2/serialize/inline_container.h>
 
-#include <filesystem>
-#include <fstream>
+#include <istream>
 #include <string>
 #include <unordered_map>
 
@@ -14,7 +13,8 @@ namespace nt {
 /// checks both.
 class Archive {
  public:
-  explicit Archive(const std::filesystem::path& path);
+  /// The stream, which holds `size` bytes, must outlive it.
+  Archive(std::istream& file, size_t size);
 
   /// Whether there is a record of this name.
   bool contains(const std::string& name) { return reader_.hasRecord(name); }
@@ -30,7 +30,7 @@ class Archive {
   T number_at(size_t offset);
   uint32_t stored_crc(const std::string& name, size_t size);
 
-  std::ifstream file_;
+  std::istream& file_;
   caffe2::serialize::PyTorchStreamReader reader_;
   size_t unread_bytes_;
   std::unordered_map<std::string, at::Tensor> records_;

@@ -2,7 +2,11 @@
 
 #include <caffe2/serialize/inline_container.h>
 
+#include <cerrno>
 #include <exception>
+#include <fstream>
+#include <sstream>
+#include <system_error>
 
 #include "checkpoint/pickler.hpp"
 #include "checkpoint/tree.hpp"
@@ -63,9 +67,17 @@ void write_torch_file(const Value& state, const ByteSink& sink) {
 
 void set_foreign_serializer(Serializer serializer) { foreign_serializer() = std::move(serializer); }
 
+LoadedState parse_torch_file(std::string_view bytes) {
+  std::istringstream stream{std::string(bytes)};
+  Archive archive(stream, bytes.size());
+  return pickle::load(archive);
+}
+
 LoadedState read_torch_file(const std::filesystem::path& path) {
   try {
-    Archive archive(path);
+    std::ifstream file(path, std::ios::binary);
+    if (!file) throw Error(std::generic_category().message(errno));
+    Archive archive(file, std::filesystem::file_size(path));
     return pickle::load(archive);
   } catch (const c10::Error& error) {
     throw IoError(concat("cannot load ", path.string(), ": ", error.what_without_backtrace()));

@@ -8,6 +8,12 @@
 
 namespace nt {
 
+/// The logged name, the hook, and the loader or -1.
+using SeriesKey = std::tuple<std::string, std::string, int64_t>;
+
+/// The values as a tree.
+Dict dump_metrics(const MetricMap& metrics);
+
 /// One name, as logged from one hook for one loader, over one epoch.
 struct MetricLog::Series {
   /// The name, with the loader's suffix.
@@ -19,6 +25,8 @@ struct MetricLog::Series {
   bool on_epoch = false;
   bool prog_bar = false;
   bool logger = true;
+  bool sync_dist = false;
+  bool rank_zero_only = false;
   Reduction reduction = Reduction::mean;
   std::optional<MetricValue> total;
   double weight = 0;
@@ -26,19 +34,28 @@ struct MetricLog::Series {
   std::optional<MetricValue> result;
   /// The loaders whose batches logged it; empty if only epoch hooks did.
   std::set<int64_t> loaders;
+  /// The last per-step value, if it has yet to be reduced over the ranks.
+  std::optional<MetricValue> latest;
+  /// Whether the total has parts that the other ranks have not seen.
+  bool unshared = false;
 
-  /// The series with its step and epoch names derived from the name given to `log`.
-  Series named(std::string_view logged_as, std::string_view suffix) &&;
+  /// The series with its names derived from its key.
+  Series named(const SeriesKey& key) &&;
+  /// Adds what another rank has logged.
+  void absorb(const Series& other);
+  /// The series as a tree, which names its metric if that is one of `metrics`.
+  Value dump(const SeriesKey& key, const StatefulMetrics& metrics) const;
+  /// Restores what `dump` gave.
+  static std::pair<SeriesKey, Series> read(const Value& saved, const StatefulMetrics& metrics);
 };
 
 /// The series of one stage's current epoch.
 struct MetricLog::Ledger {
-  /// The logged name, the hook, and the loader or -1.
-  using Key = std::tuple<std::string, std::string, int64_t>;
-
-  std::map<Key, Series, std::less<>> series;
+  std::map<SeriesKey, Series, std::less<>> series;
   MetricMap unsent_step;
   MetricMap unsent_epoch;
+  /// The stateful metrics that hold what every rank gathered.
+  std::set<const void*> combined;
   bool closed = false;
 };
 

@@ -15,9 +15,11 @@ namespace {
 
 }  // namespace
 
-MetricLog::Series MetricLog::Series::named(std::string_view logged_as, std::string_view suffix) && {
+MetricLog::Series MetricLog::Series::named(const SeriesKey& key) && {
+  const auto& [logged_as, hook, loader] = key;
+  const std::string suffix = loader < 0 ? "" : concat("/dataloader_idx_", loader);
   const bool forked = on_step && on_epoch;
-  name = std::string(logged_as).append(suffix);
+  name = logged_as + suffix;
   step_name = forked ? concat(logged_as, "_step", suffix) : name;
   epoch_name = forked ? concat(logged_as, "_epoch", suffix) : name;
   return std::move(*this);
@@ -48,7 +50,7 @@ void MetricLog::log(std::string_view name, const MetricValue& value, const LogOp
   LogOptions resolved = options;
   Series* series = series_for(name, resolved);
   if (series == nullptr) return;
-  if (series->on_step) publish_step(*series, value);
+  if (series->on_step) record_step(*series, value);
   if (!series->on_epoch) return;
 
   double weight = 1;
@@ -60,6 +62,7 @@ void MetricLog::log(std::string_view name, const MetricValue& value, const LogOp
   const MetricValue share = weight == 1 ? value : value.scaled(weight);
   series->total = series->total ? series->total->combined(share, series->reduction) : share;
   series->weight += weight;
+  series->unshared = true;
   if (ledger_->closed) publish_epoch(*series);
 }
 
@@ -86,9 +89,8 @@ MetricLog::Series* MetricLog::series_for(std::string_view name, LogOptions& opti
   const int64_t loader = options.add_dataloader_idx.value_or(true) ? loader_.value_or(-1) : -1;
   auto found = ledger_->series.find(std::tuple(name, std::string_view(hook_.name), loader));
   if (found == ledger_->series.end()) {
-    const std::string suffix = loader < 0 ? "" : concat("/dataloader_idx_", loader);
-    const Ledger::Key key(name, hook_.name, loader);
-    found = ledger_->series.emplace(key, Series(wanted).named(name, suffix)).first;
+    const SeriesKey key(name, hook_.name, loader);
+    found = ledger_->series.emplace(key, Series(wanted).named(key)).first;
   }
   Series& series = found->second;
   if (loader_) series.loaders.insert(*loader_);
@@ -99,6 +101,8 @@ MetricLog::Series* MetricLog::series_for(std::string_view name, LogOptions& opti
   }
   series.prog_bar = wanted.prog_bar;
   series.logger = wanted.logger;
+  series.sync_dist = wanted.sync_dist;
+  series.rank_zero_only = wanted.rank_zero_only;
   return &series;
 }
 
@@ -113,6 +117,8 @@ MetricLog::Series MetricLog::describe_series(std::string_view name,
                 .on_epoch = options.on_epoch.value_or(hook_.rule != LogRule::per_step),
                 .prog_bar = options.prog_bar.value_or(false),
                 .logger = options.logger.value_or(true),
+                .sync_dist = options.sync_dist.value_or(false),
+                .rank_zero_only = options.rank_zero_only.value_or(false),
                 .reduction = options.reduce_fx.value_or(Reduction::mean)};
   if (!series.on_step && !series.on_epoch) {
     refuse_to_log(name, concat(" in ", hook_.name, " with on_step and on_epoch both off"));
@@ -149,6 +155,10 @@ void MetricLog::publish_step(const Series& series, const MetricValue& value) {
 
 void MetricLog::publish_epoch(Series& series) {
   if (series.metric) {
+    if (peers_ != nullptr && !series.rank_zero_only &&
+        ledger_->combined.insert(series.metric->identity()).second) {
+      series.metric->combine(*peers_);
+    }
     series.result = series.metric->compute();
   } else if (series.total) {
     const bool mean = series.reduction == Reduction::mean;
@@ -203,6 +213,7 @@ MetricMap MetricLog::take_step_values() { return std::exchange(ledger_->unsent_s
 MetricMap MetricLog::take_epoch_values() { return std::exchange(ledger_->unsent_epoch, {}); }
 
 void MetricLog::close_epoch() {
+  if (peers_ != nullptr) gather_epoch();
   ledger_->closed = true;
   for (auto& [key, series] : ledger_->series) {
     if (series.on_epoch) publish_epoch(series);

@@ -6,6 +6,9 @@
 #include <algorithm>
 #include <cmath>
 
+#include "nshtrainer/support/error.hpp"
+#include "nshtrainer/support/text.hpp"
+
 namespace nt {
 
 MetricValue::MetricValue(const at::Tensor& tensor) {
@@ -68,6 +71,11 @@ Numbers numbers_of(const MetricMap& metrics) {
   for (const auto& [name, value] : metrics)
     numbers.emplace_hint(numbers.end(), name, value.value());
   return numbers;
+}
+
+void StatefulMetric::combine(Collectives&) {
+  throw UsageError(concat(class_name(typeid(*this)), " would count one rank's samples only; ",
+                          "override its combine method"));
 }
 
 }  // namespace nt

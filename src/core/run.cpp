@@ -18,7 +18,15 @@ Model& Run::model() const {
 
 bool Run::is_logging_step() const {
   const int64_t interval = state_.schedule.log_every_n_steps;
-  return interval > 0 && ((state_.progress.updates + 1) % interval == 0 || stop_requested());
+  return interval > 0 && ((state_.progress.updates + 1) % interval == 0 || stopping());
+}
+
+Clock::time_point Run::now() const {
+  return collectives().connected() ? state_.agreed_time : Clock::now();
+}
+
+bool Run::stopping() const {
+  return collectives().connected() ? state_.stop_agreed : stop_requested();
 }
 
 bool Run::may_stop() const {

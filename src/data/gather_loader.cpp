@@ -59,8 +59,8 @@ GatherLoader::GatherLoader(std::vector<at::Tensor> tensors, BatchOptions options
   }
 }
 
-std::optional<int64_t> GatherLoader::size() const {
-  return count_batches(tensors_[0].size(0), options_);
+std::optional<int64_t> GatherLoader::size_of(const Shard& shard) const {
+  return count_batches(shard.size(tensors_[0].size(0)), options_);
 }
 
 std::unique_ptr<BatchStream> GatherLoader::iterate(const Pass& pass) {

@@ -98,8 +98,8 @@ IndexedLoader::IndexedLoader(int64_t samples, BuildBatch build, LoaderOptions op
   }
 }
 
-std::optional<int64_t> IndexedLoader::size() const {
-  return count_batches(samples_, batching(options_));
+std::optional<int64_t> IndexedLoader::size_of(const Shard& shard) const {
+  return count_batches(shard.size(samples_), batching(options_));
 }
 
 std::unique_ptr<BatchStream> IndexedLoader::iterate(const Pass& pass) {

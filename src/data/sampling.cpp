@@ -13,7 +13,24 @@ namespace {
 
 uint64_t draw_seed() { return at::empty({}, at::kLong).random_().item<int64_t>(); }
 
+at::Tensor sample_order(int64_t samples, bool shuffle, const Pass& pass) {
+  if (pass.shard.count > 1) return shard_indices(samples, shuffle, pass);
+  if (!shuffle || !pass.may_shuffle) return at::arange(samples, at::kLong);
+  return at::randperm(samples, at::detail::createCPUGenerator(draw_seed()), at::kLong);
+}
+
 }  // namespace
+
+at::Tensor shard_indices(int64_t samples, bool shuffle, const Pass& pass) {
+  const Shard& shard = pass.shard;
+  const at::Tensor places = at::arange(shard.size(samples), at::kLong)
+                                .mul_(shard.count)
+                                .add_(shard.index)
+                                .remainder_(std::max<int64_t>(samples, 1));
+  if (!shuffle || !pass.may_shuffle) return places;
+  const auto generator = at::detail::createCPUGenerator(shard.seed + pass.epoch);
+  return at::randperm(samples, generator, at::kLong).index_select(0, places);
+}
 
 int64_t count_batches(int64_t samples, const BatchOptions& options) {
   if (options.batch_size < 1) {
@@ -25,11 +42,9 @@ int64_t count_batches(int64_t samples, const BatchOptions& options) {
 
 BatchPlan::BatchPlan(int64_t samples, const BatchOptions& options, const Pass& pass)
     : batch_size_(options.batch_size),
-      batches_(count_batches(samples, options)),
+      batches_(count_batches(pass.shard.size(samples), options)),
       base_seed_(draw_seed()),
-      order_(options.shuffle && pass.may_shuffle
-                 ? at::randperm(samples, at::detail::createCPUGenerator(draw_seed()), at::kLong)
-                 : at::arange(samples, at::kLong)) {}
+      order_(sample_order(samples, options.shuffle, pass)) {}
 
 std::span<const int64_t> BatchPlan::operator[](int64_t batch) const {
   const int64_t first = batch * batch_size_;

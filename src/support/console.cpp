@@ -9,6 +9,7 @@
 #include <mutex>
 #include <string>
 
+#include "nshtrainer/support/rank.hpp"
 #include "nshtrainer/support/text.hpp"
 
 namespace nt {
@@ -54,6 +55,7 @@ void set_console(std::shared_ptr<Console> console) {
 std::optional<size_t> console_width() { return current_console()->width(); }
 
 void print_line(std::string_view line) {
+  if (process_rank() != 0) return;
   clear_status();
   current_console()->write(std::string(line) + '\n');
 }
@@ -61,7 +63,7 @@ void print_line(std::string_view line) {
 // Lines are overwritten with spaces because notebooks do not know the erase code.
 void show_status(std::string_view line) {
   const auto columns = console_width();
-  if (!columns) return;
+  if (!columns || process_rank() != 0) return;
   // Writing to the last column would wrap.
   const std::string_view shown = clip_to_width(line, *columns - 1);
   const size_t width = display_width(shown);

@@ -11,6 +11,8 @@
 
 #include "nshtrainer/support/console.hpp"
 #include "nshtrainer/support/message_file.hpp"
+#include "nshtrainer/support/rank.hpp"
+#include "nshtrainer/support/text.hpp"
 
 namespace nt {
 namespace {
@@ -85,6 +87,11 @@ void set_message_handler(MessageHandler handler) {
 }
 
 void report(Severity severity, std::string_view message) {
+  std::string with_rank;
+  if (process_rank() != 0) {
+    if (severity == Severity::info) return;
+    message = with_rank = concat("rank ", process_rank(), ": ", message);
+  }
   const MessageHandler handler = [] {
     const std::scoped_lock lock(message_route().mutex);
     return message_route().handler;

@@ -11,58 +11,103 @@ namespace nt {
 namespace {
 
 struct Watched {
-  int signal = 0;
+  std::optional<Interruption> meaning;
   struct sigaction host{};
 };
 
-std::array watched = {Watched{SIGINT}, Watched{SIGTERM}};
-std::atomic<int> received_signal = 0;
+constexpr int kNoInterruption = -1;
+std::array<Watched, NSIG> watched;
+std::atomic<int> pending_interruption = kNoInterruption;
 std::atomic<pid_t> watching_process = 0;
 std::mutex watch_mutex;
 int watch_count = 0;
 
-void note_signal(int signal) {
-  const bool in_child = ::getpid() != watching_process;
-  if (in_child || signal == SIGINT) ::sigaction(signal, &watched[signal == SIGTERM].host, nullptr);
-  if (in_child) {
-    ::raise(signal);
-  } else if (received_signal != SIGTERM) {
-    received_signal = signal;
+void call_host(const struct sigaction& host, int signal, siginfo_t* info, void* context) {
+  if (host.sa_handler == SIG_DFL || host.sa_handler == SIG_IGN) return;
+  if ((host.sa_flags & SA_SIGINFO) != 0) {
+    host.sa_sigaction(signal, info, context);
+  } else {
+    host.sa_handler(signal);
   }
 }
 
+void note_signal(int signal, siginfo_t* info, void* context) {
+  const Watched& entry = watched[signal];
+  const bool requeue = entry.meaning == Interruption::requeue;
+  if (::getpid() != watching_process) {
+    // A scheduler may signal a whole job, whose loader workers are needed until the update ends.
+    if (requeue && signal != SIGTERM) return;
+    ::sigaction(signal, &entry.host, nullptr);
+    ::raise(signal);
+    return;
+  }
+  if (signal == SIGINT) ::sigaction(signal, &entry.host, nullptr);
+  const int meaning = static_cast<int>(entry.meaning.value_or(Interruption::interrupt));
+  if (meaning > pending_interruption) pending_interruption = meaning;
+  if (requeue) call_host(entry.host, signal, info, context);
+}
+
+constexpr std::array kInterruptionTexts = {"stopped by SIGINT", "stopped by SIGTERM",
+                                           "stopped to be requeued"};
+
 }  // namespace
 
-Interrupted::Interrupted(int signal)
-    : Error(signal == SIGINT ? "stopped by SIGINT" : "stopped by SIGTERM"), signal_(signal) {}
+Interrupted::Interrupted(Interruption cause)
+    : Error(kInterruptionTexts.at(static_cast<size_t>(cause))), cause_(cause) {}
 
-SignalWatch::SignalWatch() {
+int Interrupted::signal() const { return cause_ == Interruption::interrupt ? SIGINT : SIGTERM; }
+
+std::optional<Interruption> interruption_in(const std::exception_ptr& error) {
+  try {
+    std::rethrow_exception(error);
+  } catch (const Interrupted& interrupted) {
+    return interrupted.cause();
+  } catch (...) {
+    return std::nullopt;
+  }
+}
+
+SignalWatch::SignalWatch(const std::vector<int>& requeue_signals) {
   const std::scoped_lock lock(watch_mutex);
   if (watch_count++ > 0) return;
   watching_process = ::getpid();
+  watched = {};
+  watched[SIGINT].meaning = Interruption::interrupt;
+  watched[SIGTERM].meaning = Interruption::terminate;
+  for (const int signal : requeue_signals) watched.at(signal).meaning = Interruption::requeue;
   struct sigaction ours{};
-  ours.sa_handler = note_signal;
-  ours.sa_flags = SA_RESTART;
-  for (Watched& entry : watched) {
-    ::sigaction(entry.signal, nullptr, &entry.host);
-    if (entry.host.sa_handler != SIG_IGN) ::sigaction(entry.signal, &ours, nullptr);
+  ours.sa_sigaction = note_signal;
+  ours.sa_flags = SA_RESTART | SA_SIGINFO;
+  for (int signal = 1; signal < NSIG; ++signal) {
+    Watched& entry = watched[signal];
+    if (!entry.meaning) continue;
+    ::sigaction(signal, nullptr, &entry.host);
+    if (entry.host.sa_handler != SIG_IGN || entry.meaning == Interruption::requeue) {
+      ::sigaction(signal, &ours, nullptr);
+    }
   }
 }
 
 SignalWatch::~SignalWatch() {
   const std::scoped_lock lock(watch_mutex);
   if (--watch_count > 0) return;
-  for (const Watched& entry : watched) {
+  for (int signal = 1; signal < NSIG; ++signal) {
+    if (!watched[signal].meaning) continue;
     // A handler that the program installed meanwhile stays.
     struct sigaction current{};
-    ::sigaction(entry.signal, nullptr, &current);
-    if (current.sa_handler == note_signal) ::sigaction(entry.signal, &entry.host, nullptr);
+    ::sigaction(signal, nullptr, &current);
+    if (current.sa_sigaction == note_signal) ::sigaction(signal, &watched[signal].host, nullptr);
   }
-  received_signal = 0;
+  pending_interruption = kNoInterruption;
 }
 
 void SignalWatch::throw_if_signalled() {
-  if (const int signal = received_signal) throw Interrupted(signal);
+  if (const auto cause = pending()) throw Interrupted(*cause);
+}
+
+std::optional<Interruption> SignalWatch::pending() {
+  const int noted = pending_interruption;
+  return noted == kNoInterruption ? std::nullopt : std::optional(static_cast<Interruption>(noted));
 }
 
 }  // namespace nt

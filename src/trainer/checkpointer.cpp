@@ -7,6 +7,8 @@
 #include "nshtrainer/support/messages.hpp"
 #include "nshtrainer/support/text.hpp"
 #include "trainer/checkpoint_contents.hpp"
+#include "trainer/rank_state.hpp"
+#include "trainer/requeue_files.hpp"
 #include "trainer/session.hpp"
 
 namespace nt {
@@ -66,7 +68,7 @@ void Trainer::Checkpointer::request(Destination destination, bool weights_only) 
 }
 
 void Trainer::Checkpointer::complete(Destination destination) {
-  store_.complete(sparing_named_file(std::move(destination)));
+  if (trainer_.is_global_zero()) store_.complete(sparing_named_file(std::move(destination)));
 }
 
 void Trainer::Checkpointer::commit(std::vector<Destination> destinations, bool weights_only) {
@@ -74,9 +76,12 @@ void Trainer::Checkpointer::commit(std::vector<Destination> destinations, bool w
   const Profiled profiled("save_checkpoint",
                           session != nullptr ? session->engine.profiler : nullptr);
   const bool fitting = session != nullptr && session->entry == Entry::fit;
-  const CheckpointSources sources{trainer_.datamodule_, trainer_.recorded_config(),
-                                  fitting ? session->fit_loop.state_dict() : resting_loop};
+  const CheckpointSources sources{
+      trainer_.datamodule_, trainer_.recorded_config(),
+      fitting ? gather_loop_state(trainer_.collectives(), session->fit_loop.state_dict())
+              : resting_loop};
   const Value checkpoint = collect_checkpoint(trainer_, sources, weights_only);
+  if (!trainer_.is_global_zero()) return;
   CheckpointMetadata metadata = describe();
   metadata.environment = trainer_.config_.environment;
   metadata.hparams =
@@ -140,8 +145,43 @@ Dict Trainer::Checkpointer::read(const std::filesystem::path& path) {
   return std::move(content.state.as_dict());
 }
 
-std::optional<Dict> Trainer::Checkpointer::load(const std::string& source) {
+std::vector<std::filesystem::path> Trainer::Checkpointer::paths_by_age() {
+  std::vector<std::filesystem::path> paths = requeue_checkpoints(trainer_.settings().folder);
+  for (const char* keyword : {"last", "any"}) {
+    std::ranges::copy_if(paths_named(keyword), std::back_inserter(paths),
+                         [](const auto& path) { return std::filesystem::exists(path); });
+  }
+  std::ranges::stable_sort(paths, std::greater(),
+                           [](const auto& path) { return std::filesystem::last_write_time(path); });
+  return paths;
+}
+
+Dict Trainer::Checkpointer::read_first_intact(const std::vector<std::filesystem::path>& paths) {
+  for (size_t i = 0; i + 1 < paths.size(); ++i) {
+    try {
+      return read(paths[i]);
+    } catch (const IoError& error) {
+      warn(concat(error.what(), "; trying an earlier checkpoint"));
+    }
+  }
+  // If this fails too, starting afresh would throw away a run that might yet be recovered.
+  return read(paths.back());
+}
+
+std::optional<Dict> Trainer::Checkpointer::load(const std::string& source, bool restarted) {
   loaded.reset();
+  std::optional<Dict> checkpoint;
+  if (trainer_.is_global_zero()) checkpoint = choose_and_read(source, restarted);
+  const Value path = trainer_.collectives().broadcast(loaded ? loaded->string() : Value());
+  if (!checkpoint && !path.is_null()) checkpoint = read(path.as_string());
+  return checkpoint;
+}
+
+std::optional<Dict> Trainer::Checkpointer::choose_and_read(const std::string& source,
+                                                           bool restarted) {
+  if (restarted) {
+    if (const auto paths = paths_by_age(); !paths.empty()) return read_first_intact(paths);
+  }
   if (source == "none") return std::nullopt;
   if (source != "last" && source != "best") {
     // A file that the user named stays, though the one behind a link is pruned as usual.
@@ -160,15 +200,7 @@ std::optional<Dict> Trainer::Checkpointer::load(const std::string& source) {
       if (std::ranges::count(paths, path) == 0) paths.push_back(std::move(path));
     }
   }
-  for (const auto& path : paths) {
-    try {
-      return read(path);
-    } catch (const IoError& error) {
-      // Starting afresh would throw away a run that might yet be recovered.
-      if (&path == &paths.back()) throw;
-      warn(concat(error.what(), "; trying an earlier checkpoint"));
-    }
-  }
+  if (!paths.empty()) return read_first_intact(paths);
   if (source == "last" && trainer_.entry() == Entry::fit) return std::nullopt;
   throw UsageError(
       concat("this run has no ", source,

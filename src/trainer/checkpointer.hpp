@@ -25,7 +25,8 @@ class Trainer::Checkpointer final : public Checkpoints {
   /// Waits, and removes a checkpoint.
   void remove(const std::filesystem::path& path, bool metadata);
   /// Reads the checkpoint that a path or keyword stands for, or nothing if there is none to load.
-  std::optional<Dict> load(const std::string& source);
+  /// A job that has `restarted` takes the run's newest instead, if it has one. Rank 0 chooses.
+  std::optional<Dict> load(const std::string& source, bool restarted);
 
   /// The fit loop's state when it last ended, for a checkpoint that is saved after it.
   Value resting_loop;
@@ -38,7 +39,10 @@ class Trainer::Checkpointer final : public Checkpoints {
   Destination sparing_named_file(Destination destination) const;
   void commit(std::vector<Destination> destinations, bool weights_only);
   std::vector<std::filesystem::path> paths_named(std::string_view keyword);
+  std::vector<std::filesystem::path> paths_by_age();
   Dict read(const std::filesystem::path& path);
+  Dict read_first_intact(const std::vector<std::filesystem::path>& paths);
+  std::optional<Dict> choose_and_read(const std::string& source, bool restarted);
 
   Trainer& trainer_;
   CheckpointStore store_;

@@ -111,14 +111,17 @@ void describe_schedule(Fields<TC>& f) {
 void describe_hardware(Fields<TC>& f) {
   f.add("accelerator", &TC::accelerator, "The type of device; by default the best one present.")
       .one_of({"auto", "cpu", "gpu", "cuda", "mps", "tpu", "xla", "ipu", "hpu"});
-  f.add("strategy", &TC::strategy, "How work is spread over devices.");
+  f.add("strategy", &TC::strategy,
+        "How work is spread over devices: a config, or a name such as `ddp`.");
   f.add("devices", &TC::devices, "How many devices, or their indices.")
       .one_of({"auto", "all"})
       .at_least(-1);
   f.add("num_nodes", &TC::num_nodes, "The number of machines.").at_least(1);
-  f.add("auto_determine_num_nodes", &TC::auto_determine_num_nodes, "Take that from the SLURM job.");
+  f.add("auto_determine_num_nodes", &TC::auto_determine_num_nodes, "Take that from the launcher.");
   f.add("use_distributed_sampler", &TC::use_distributed_sampler,
         "Split each loader among the devices; by default on.");
+  f.add("pad_evaluation_shards", &TC::pad_evaluation_shards,
+        "Repeat samples so that every rank evaluates as many batches; this skews metrics.");
   f.add("sync_batchnorm", &TC::sync_batchnorm, "Take batch norm's statistics over all devices.");
   f.add("benchmark", &TC::benchmark, "Let cuDNN time its kernels and pick the fastest.");
   f.add("set_float32_matmul_precision", &TC::set_float32_matmul_precision,

@@ -5,6 +5,8 @@
 
 #include "nshtrainer/checkpoint/checkpoints.hpp"
 #include "nshtrainer/trainer/trainer.hpp"
+#include "trainer/consensus.hpp"
+#include "trainer/rank_seeds.hpp"
 
 namespace nt {
 
@@ -69,6 +71,14 @@ class Engine {
   const Loaders& loaders(Stage stage);
   /// Whether a stage's loaders have been asked for.
   bool has_loaded(Stage stage) const { return loaded_[stage].has_value(); }
+  /// The fewest batches that any rank takes from one of a stage's loaders, if all of them know.
+  std::optional<int64_t> fewest_batches(Stage stage, size_t loader) const {
+    return spreads_[stage][loader].fewest;
+  }
+  /// Whether the ranks are known to take unequal numbers of batches from it.
+  bool is_uneven(Stage stage, size_t loader) const { return spreads_[stage][loader].uneven; }
+  /// This rank's pass over a stage's data in the current epoch.
+  Pass pass(Stage stage) const;
   /// The data module, or null.
   DataModule* datamodule() const { return data_.datamodule; }
   /// Where the model and its batches belong.
@@ -80,7 +90,7 @@ class Engine {
 
   /// Sends values to the loggers, with the epoch if asked. A value named `step` overrides `step`.
   void send(const MetricMap& values, int64_t step, bool with_epoch = true);
-  /// Runs `action` on each logger. One that fails gives a warning, and the run goes on.
+  /// Runs `action` on each logger, on rank 0. One that fails gives a warning, and the run goes on.
   void with_loggers(const std::function<void(Logger&)>& action);
 
   Run& run;
@@ -88,13 +98,24 @@ class Engine {
   Model& model;
   Generators& generators;
   Profiler* profiler = nullptr;
+  Consensus consensus{state};
+  RankSeeds seeds{state, generators};
+  bool shards_data = true;
+  bool pads_evaluation = false;
 
  private:
+  struct Spread {
+    std::optional<int64_t> fewest;
+    bool uneven = false;
+  };
+
   Loaders find_loaders(Stage stage);
+  void count_batches(Stage stage, const Loaders& found);
 
   Data data_;
   PerStage<std::optional<Loaders>> loaded_;
   PerStage<int64_t> loaded_in_epoch_;
+  PerStage<std::vector<Spread>> spreads_;
   std::set<const Logger*> failed_loggers_;
 };
 

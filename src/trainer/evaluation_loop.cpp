@@ -3,7 +3,6 @@
 #include <c10/core/GradMode.h>
 #include <c10/core/InferenceMode.h>
 
-#include "nshtrainer/support/signals.hpp"
 #include "nshtrainer/support/text.hpp"
 #include "trainer/fetcher.hpp"
 
@@ -49,6 +48,7 @@ class EvaluationLoop {
 
     state_.metrics.close_epoch();
     call(hooks_.epoch_end, LogRule::epoch_only);
+    state_.metrics.synchronize();
     for (size_t i = 0; i < loaders.size(); ++i) {
       result.metrics.push_back(state_.metrics.epoch_results(static_cast<int64_t>(i)));
     }
@@ -56,6 +56,7 @@ class EvaluationLoop {
     state_.metrics.reset_epoch();
     if (plan_.on_results) plan_.on_results();
     call(hooks_.end, LogRule::forbidden);
+    engine_.consensus.confer();
     return result;
   }
 
@@ -69,13 +70,15 @@ class EvaluationLoop {
   List run_loader(const Loaders& loaders, size_t number) {
     std::optional<int64_t> limit = state_.batch_counts[plan_.stage][number];
     if (const auto most = plan_.most_batches) limit = std::min(*most, limit.value_or(*most));
-    Fetcher fetcher(loaders[number], limit, {state_.progress.epochs, 0, !state_.schedule.overfit},
-                    /*look_ahead=*/false);
+    Fetcher fetcher(loaders[number], limit, engine_.pass(plan_.stage));
+    Collectives& peers = *state_.collectives;
+    const bool uneven = engine_.is_uneven(plan_.stage, number);
     BatchPosition position;
     if (loaders.size() > 1) position.loader = number;
     List predictions;
     for (; std::optional<Batch> batch = fetcher.next(); ++position.index) {
       if (plan_.stage == Stage::predict) state_.batch_indices = fetcher.indices();
+      peers.set_uneven(uneven);
       engine_.take_batch(*batch, position);
       call(hooks_.batch_start, LogRule::per_epoch, *batch, position);
       StepOutput output = engine_.step(plan_.stage, *batch, position);
@@ -83,15 +86,26 @@ class EvaluationLoop {
       state_.metrics.set_batch(nullptr);
       if (plan_.keep_predictions) predictions.push_back(std::move(output.data));
       send_step_values(number);
-      SignalWatch::throw_if_signalled();
+      peers.set_uneven(false);
+      stop_if_signalled(number, position.index + 1);
     }
     fetcher.finish();
-    if (position.index == 0) {
+    if (position.index == 0 && engine_.run.is_global_zero()) {
       throw UsageError(concat("the ", short_name(plan_.stage),
                               " loader gave no batches; check its ",
                               "dataset, and that it is not an iterator that has been used up"));
     }
     return predictions;
+  }
+
+  // Several ranks ask each other now and then, after batches that all of them have.
+  void stop_if_signalled(size_t loader, int64_t batches) {
+    constexpr int64_t kInterval = 16;
+    if (state_.collectives->connected()) {
+      if (batches % kInterval != 0 || batches > engine_.fewest_batches(plan_.stage, loader)) return;
+      engine_.consensus.confer();
+    }
+    engine_.consensus.throw_if_signalled();
   }
 
   // Each loader counts its own batches, across epochs, as the step of these values.
@@ -119,6 +133,7 @@ EntryResult evaluate(Engine& engine, const Evaluation& evaluation) {
 
   constexpr PerStage<const char*> kActions = {{"", "run_validation", "run_test", "run_predict"}};
   const Profiled profiled(engine.state.sanity_checking ? "run_sanity_check" : kActions[stage]);
+  engine.run.strategy().begin_pass(engine.run, stage);
   engine.model.enter_evaluation(stage);
   engine.state.timers.start(stage);
   EntryResult result;

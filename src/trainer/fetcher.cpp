@@ -8,31 +8,45 @@
 namespace nt {
 
 Fetcher::Fetcher(DataLoader& loader, std::optional<int64_t> limit, const Pass& pass,
-                 bool look_ahead)
+                 size_t look_ahead)
     : loader_(loader),
-      size_(loader.size()),
+      size_(loader.size_of(pass.shard)),
       limit_(limit),
       position_(pass.skip),
-      done_(limit && position_ >= *limit) {
+      look_ahead_(look_ahead) {
   const DataWait waiting;
   stream_ = loader.iterate(pass);
-  if (look_ahead && !size_ && !done_) read_ahead();
+  read_ahead();
 }
 
 void Fetcher::read_ahead() {
-  state_before_ahead_ = loader_.state_dict();
-  ahead_ = stream_->next();
-  done_ = !ahead_;
+  while (ahead_.size() < look_ahead_ && !found_end_) {
+    const int64_t read = position_ + std::ssize(ahead_);
+    if (limit_ && read >= *limit_) return;
+    Value state = loader_.state_dict();
+    if (std::optional<Batch> batch = stream_->next()) {
+      ahead_.push_back({std::move(*batch), std::move(state)});
+    } else {
+      found_end_ = read;
+      end_at(read);
+    }
+  }
 }
 
 std::optional<Batch> Fetcher::next() {
-  if (done_) return std::nullopt;
+  if (done()) return std::nullopt;
   const Profiled profiled("load_batch");
   const DataWait waiting;
-  const bool looks_ahead = ahead_.has_value();
-  std::optional<Batch> batch = looks_ahead ? std::exchange(ahead_, std::nullopt) : stream_->next();
-  done_ = !batch || ++position_ == limit_;
-  if (looks_ahead && !done_) read_ahead();
+  std::optional<Batch> batch;
+  if (ahead_.empty()) {
+    batch = stream_->next();
+  } else {
+    batch = std::move(ahead_.front().batch);
+    ahead_.pop_front();
+  }
+  ended_ = !batch;
+  position_ += batch.has_value();
+  read_ahead();
   return batch;
 }
 
@@ -40,6 +54,10 @@ std::optional<Batch> Fetcher::next() {
 void Fetcher::finish() {
   if (position_ != size_ || !stream_->next()) return;
   warn(concat("a loader has more batches than its length of ", *size_, "; the rest are unused"));
+}
+
+Value Fetcher::loader_state() const {
+  return ahead_.empty() ? loader_.state_dict() : ahead_.front().state_before;
 }
 
 }  // namespace nt

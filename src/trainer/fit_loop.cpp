@@ -3,7 +3,6 @@
 #include <c10/core/GradMode.h>
 
 #include "nshtrainer/support/messages.hpp"
-#include "nshtrainer/support/signals.hpp"
 #include "trainer/evaluation_loop.hpp"
 #include "trainer/schedulers.hpp"
 
@@ -26,6 +25,7 @@ void FitLoop::run() {
   const c10::AutoGradMode gradients_on(true);
   state_.timers.start(Stage::train);
   engine_.call({"on_train_start", LogRule::epoch_only}, &Hooks::on_train_start);
+  engine_.consensus.confer();
   validation_.restart_clock();
   if (progress_.phase == Phase::between_epochs || progress_.phase == Phase::epoch_ending) {
     restore_running_state();
@@ -60,7 +60,7 @@ bool FitLoop::reached_limit() const {
   const Schedule& schedule = state_.schedule;
   return out_of_data_ || (schedule.max_steps && progress_.global_step >= *schedule.max_steps) ||
          (schedule.max_epochs && progress_.epochs >= *schedule.max_epochs) ||
-         (state_.should_stop && engine_.run.may_stop());
+         (engine_.run.stopping() && engine_.run.may_stop());
 }
 
 void FitLoop::run_epoch() {
@@ -69,7 +69,7 @@ void FitLoop::run_epoch() {
   if (progress_.phase >= Phase::batch_trained) after_batch();
   while (!state_.last_batch) {
     if (!updater_.accumulating()) {
-      SignalWatch::throw_if_signalled();
+      engine_.consensus.throw_if_signalled();
       if (reached_limit()) break;
     }
     if (std::optional<Batch> batch = fetcher_->next()) {
@@ -81,7 +81,7 @@ void FitLoop::run_epoch() {
   }
   end_epoch();
   finish_epoch();
-  SignalWatch::throw_if_signalled();
+  engine_.consensus.throw_if_signalled();
 }
 
 void FitLoop::begin_pass() {
@@ -94,15 +94,37 @@ void FitLoop::begin_pass() {
   }
   epoch_generators_ = engine_.generators.state(state_.device);
   engine_.call({"on_train_epoch_start", LogRule::epoch_only}, &Hooks::on_train_epoch_start);
-  const Pass pass{progress_.epochs, progress_.batches, !state_.schedule.overfit};
-  const std::optional<int64_t> limit = state_.batch_counts[Stage::train][0];
+  state_.strategy->begin_pass(engine_.run, Stage::train);
+  Pass pass = engine_.pass(Stage::train);
+  pass.skip = progress_.batches;
   if (!resumed_.is_null()) {
-    resume_pass(loader, limit, pass);
+    resume_pass(loader, pass);
     return;
   }
   pass_generators_ = engine_.generators.state(state_.device);
-  fetcher_.emplace(loader, limit, pass, /*look_ahead=*/true);
+  start_fetching(loader, pass);
   progress_.phase = Phase::between_batches;
+}
+
+// Several ranks must learn of a stream's end at the update before it, so they read a window ahead.
+void FitLoop::start_fetching(DataLoader& loader, const Pass& pass) {
+  const bool shared = state_.collectives->connected();
+  size_t look_ahead = loader.size() ? 0 : 1;
+  if (shared && (look_ahead > 0 || !loader.size_is_exact())) {
+    look_ahead = state_.schedule.accumulate_grad_batches + 1;
+  }
+  fetcher_.emplace(loader, state_.batch_counts[Stage::train][0], pass, look_ahead);
+  if (!shared) return;
+  engine_.consensus.set_data_ending(fetcher_->found_end().has_value());
+  engine_.consensus.confer();
+  agree_on_end_of_data();
+}
+
+void FitLoop::agree_on_end_of_data() {
+  if (!engine_.consensus.data_ending()) return;
+  for (const Value& end : state_.collectives->all_gather_object(to_value(fetcher_->found_end()))) {
+    if (!end.is_null()) fetcher_->end_at(end.as_int());
+  }
 }
 
 void FitLoop::train_on(Batch& batch) {
@@ -110,12 +132,14 @@ void FitLoop::train_on(Batch& batch) {
   progress_.phase = Phase::in_batch;
   state_.last_batch = fetcher_->done();
   if (state_.last_batch) fetcher_->finish();
+  engine_.consensus.set_data_ending(fetcher_->found_end().has_value());
   engine_.take_batch(batch, position);
   engine_.call({"on_train_batch_start", LogRule::per_step}, &Hooks::on_train_batch_start, batch,
                position);
 
   const int64_t step = progress_.global_step + 1;
   const StepOutput output = updater_.train(batch, position);
+  if (!updater_.accumulating()) agree_on_end_of_data();
   losses_.add(output.loss, step);
   ++progress_.batches;
   ++progress_.total_batches;
@@ -137,6 +161,7 @@ void FitLoop::after_batch() {
     const auto& max_time = state_.schedule.max_time;
     if (max_time && state_.timers.elapsed(Stage::train) >= *max_time) state_.should_stop = true;
     if (updated && engine_.run.is_logging_step()) {
+      if (engine_.consensus.syncs_steps()) state_.metrics.synchronize();
       engine_.send(state_.metrics.take_step_values(), progress_.updates);
     }
     if (validation_.due()) validate(progress_.updates);
@@ -157,6 +182,9 @@ void FitLoop::end_early_pass() {
     warn("the train loader gave no batches in this epoch, so the fit ends; an iterator lasts one");
     out_of_data_ = true;
     return;
+  }
+  if (state_.collectives->connected()) {
+    throw UsageError("the train loader ended before its length, which would leave ranks waiting");
   }
   state_.last_batch = true;
   if (updater_.accumulating()) {
@@ -189,7 +217,7 @@ void FitLoop::end_epoch() {
     // A run resumed with higher limits goes on with this epoch, as if it had never been wound up.
     frozen_ = state_dict();
     progress_.cut_short = true;
-    if (state_.should_stop && validation_.in_this_epoch() &&
+    if (engine_.run.stopping() && validation_.in_this_epoch() &&
         validated_at_ != progress_.total_batches) {
       validate(progress_.updates - 1);
     }
@@ -203,7 +231,9 @@ void FitLoop::end_epoch() {
   const InHook guard = engine_.in(site);
   engine_.call_some(site, &Hooks::on_train_epoch_end, is_ordinary);
   engine_.model.on_train_epoch_end(engine_.run);
+  state_.metrics.synchronize();
   engine_.call_some(site, &Hooks::on_train_epoch_end, std::not_fn(is_ordinary));
+  engine_.consensus.confer();
 }
 
 void FitLoop::finish_epoch() {

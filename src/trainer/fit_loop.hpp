@@ -15,7 +15,7 @@ class FitLoop {
         state_(engine.state),
         progress_(state_.progress),
         updater_(updater),
-        validation_(state_) {}
+        validation_(engine.run, state_) {}
 
   /// Runs the sanity check, and then trains until a limit is reached.
   void run();
@@ -30,6 +30,8 @@ class FitLoop {
   bool reached_limit() const;
   void run_epoch();
   void begin_pass();
+  void start_fetching(DataLoader& loader, const Pass& pass);
+  void agree_on_end_of_data();
   void train_on(Batch& batch);
   void after_batch();
   void end_early_pass();
@@ -38,7 +40,7 @@ class FitLoop {
   void finish_epoch();
 
   void restore_running_state();
-  void resume_pass(DataLoader& loader, std::optional<int64_t> limit, Pass pass);
+  void resume_pass(DataLoader& loader, Pass pass);
 
   Engine& engine_;
   RunState& state_;

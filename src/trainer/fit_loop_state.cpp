@@ -9,11 +9,13 @@ namespace {
 Dict batching_of(const RunState& state) {
   const BatchCounts& counts = state.batch_counts[Stage::train];
   return {{"accumulate_grad_batches", state.schedule.accumulate_grad_batches},
+          {"the number of ranks", state.collectives->ranks().world_size},
           {"the number of batches per epoch", to_value(counts.empty() ? std::nullopt : counts[0])}};
 }
 
 // Returns the position in this run's batches that matches the saved one.
-int64_t convert_position(const Dict& before, const Dict& now, int64_t batches) {
+int64_t convert_position(Dict before, const Dict& now, int64_t batches) {
+  if (!before.contains("the number of ranks")) before["the number of ranks"] = 1;
   for (const auto& [setting, value] : now) {
     if (before.at(setting) == value) continue;
     warn(concat(setting.as_string(), " was ", before.at(setting).summary(), " and is now ",
@@ -50,6 +52,7 @@ Value FitLoop::state_dict() const {
               {"generators", engine_.generators.state(state_.device)},
               {"epoch_generators", epoch_generators_},
               {"pass_generators", pass_generators_},
+              {"order_seed", engine_.seeds.order},
               {"loader", std::move(loader)},
               {"window", updater_.state_dict()},
               {"metrics", state_.metrics.state_dict(engine_.model.stateful_metrics())},
@@ -65,6 +68,9 @@ void FitLoop::load_state_dict(Value state) {
     state_.last_batch = false;
     state.as_dict()["window"] = {};
   }
+  const Value* order = state.find("order_seed");
+  if (order != nullptr && state.at("batching").at("the number of ranks") != 1)
+    engine_.seeds.order = order->as_int();
   updater_.load_state_dict(state.at("window"));
   resumed_ = std::move(state);
 }
@@ -88,7 +94,7 @@ void FitLoop::restore_running_state() {
   engine_.generators.restore(saved.at("generators").as_dict(), state_.device);
 }
 
-void FitLoop::resume_pass(DataLoader& loader, std::optional<int64_t> limit, Pass pass) {
+void FitLoop::resume_pass(DataLoader& loader, Pass pass) {
   pass.skip = progress_.batches =
       convert_position(resumed_.at("batching").as_dict(), batching_of(state_), pass.skip);
   if (const Value& saved = resumed_.at("loader"); !saved.is_null()) loader.load_state_dict(saved);
@@ -97,7 +103,7 @@ void FitLoop::resume_pass(DataLoader& loader, std::optional<int64_t> limit, Pass
   }
   pass_generators_ = resumed_.at("pass_generators").as_dict();
   engine_.generators.restore(pass_generators_, state_.device);
-  fetcher_.emplace(loader, limit, pass, /*look_ahead=*/true);
+  start_fetching(loader, pass);
   // With no batch used, the sampler has yet to draw from the generators as they now stand.
   if (pass.skip == 0) resumed_.as_dict()["generators"] = engine_.generators.state(state_.device);
   restore_running_state();

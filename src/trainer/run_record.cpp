@@ -25,13 +25,7 @@ int open_locked(const std::filesystem::path& path) {
 
 std::string_view status_after(const std::exception_ptr& error) {
   if (!error) return "finished";
-  try {
-    std::rethrow_exception(error);
-  } catch (const Interrupted&) {
-    return "interrupted";
-  } catch (...) {
-    return "failed";
-  }
+  return interruption_in(error) ? "interrupted" : "failed";
 }
 
 // Those inside the run's folder are relative, so that it can be moved.

@@ -15,6 +15,7 @@ void step_schedulers(Engine& engine, Interval interval, int64_t count, bool moni
       continue;
     }
     std::optional<double> metric;
+    if (monitoring) state.metrics.synchronize();
     if (monitoring && !entry.strict && !state.metrics.callback_metrics().contains(*entry.monitor)) {
       warn(concat("a scheduler was not stepped, since ", in_quotes(*entry.monitor),
                   " is not logged"));

@@ -12,6 +12,9 @@
 #include "trainer/checkpoint_contents.hpp"
 #include "trainer/checkpointer.hpp"
 #include "trainer/evaluation_loop.hpp"
+#include "trainer/rank_state.hpp"
+#include "trainer/requeue_files.hpp"
+#include "trainer/team.hpp"
 
 namespace nt {
 namespace {
@@ -33,12 +36,20 @@ Trainer::Session::Session(Trainer& owner, Entry entry, Model& model, Data data)
   state.entry = entry;
   state.model = model.weak();
   state.metrics.clear();
+  if (state.collectives->connected()) {
+    state.metrics.connect(state.collectives.get(), [&model] { return model.stateful_metrics(); });
+  }
+  engine.shards_data = trainer.config_.use_distributed_sampler.value_or(true);
+  engine.pads_evaluation = trainer.config_.pad_evaluation_shards;
   // An earlier fit's request must not end this one before its first batch.
   if (entry == Entry::fit && state.progress.total_batches > 0) state.should_stop = false;
 }
 
 Trainer::Session::~Session() {
   RunState& state = engine.state;
+  state.strategy->tear_down();
+  state.collectives->set_uneven(false);
+  state.metrics.connect(nullptr);
   state.metrics.drop_epochs();
   state.stage.reset();
   state.sanity_checking = false;
@@ -52,8 +63,9 @@ EntryResult Trainer::Session::run(const EntryOptions& options) {
   const TrainerConfig& config = trainer.config_;
   const MessageFile messages(trainer.settings().folder);
   const std::shared_ptr<Profiler> profiler = trainer.profiler_;
-  const ProfilingScope profiling(
-      profiler.get(), {.entry = entry, .device = trainer.device(), .log_dir = trainer.log_dir()});
+  ProfiledEntry profiled{.entry = entry, .device = trainer.device(), .log_dir = trainer.log_dir()};
+  if (trainer.ranks().world_size > 1) profiled.local_rank = trainer.ranks().global;
+  const ProfilingScope profiling(profiler.get(), profiled);
   engine.profiler = profiler.get();
   const KernelScope kernels(config.fast_paths);
   const c10::DeviceGuard device(engine.state.device);
@@ -65,7 +77,7 @@ EntryResult Trainer::Session::run(const EntryOptions& options) {
     set_up();
     std::optional<Dict> checkpoint = restore(options);
     // Until now there was nothing to save, and Ctrl-C could end a long download at once.
-    if (config.handle_signals) signals.emplace();
+    if (config.handle_signals) signals.emplace(trainer.team_->requeue_signals());
     if (entry == Entry::fit) {
       fit(std::move(checkpoint));
     } else {
@@ -74,15 +86,27 @@ EntryResult Trainer::Session::run(const EntryOptions& options) {
     }
     tear_down();
   } catch (...) {
-    messages.write(Severity::error,
-                   concat(name_of(entry), " failed: ", message_of(std::current_exception())));
-    report_failure(std::current_exception());
-    if (record_) record_->close(std::current_exception());
-    throw;
+    const std::exception_ptr error = trainer.team_->fail(std::current_exception());
+    messages.write(Severity::error, concat(name_of(entry), " failed: ", message_of(error)));
+    report_failure(error);
+    if (record_) record_->close(error);
+    std::rethrow_exception(error);
   }
   if (record_) record_->close();
-  SignalWatch::throw_if_signalled();
+  engine.consensus.confer();
+  engine.consensus.throw_if_signalled();
   return result;
+}
+
+void Trainer::Session::prepare_data() {
+  const Ranks& ranks = trainer.ranks();
+  for (DataSource* source : std::array<DataSource*, 2>{engine.datamodule(), &engine.model}) {
+    if (source != nullptr && ranks.local == 0 &&
+        (ranks.node == 0 || source->prepare_data_per_node())) {
+      source->prepare_data();
+    }
+  }
+  trainer.collectives().barrier();
 }
 
 void Trainer::Session::set_up() {
@@ -93,21 +117,31 @@ void Trainer::Session::set_up() {
         concat(name_of(entry), " needs the model to define ", step_name(stage_of(entry))));
   }
   if (!trainer.config_.barebones) trainer.config_.environment = trainer.describe_environment();
-  if (RunRecord::is_wanted(trainer.settings())) record_.emplace(engine.state, hyperparameters());
+  if (trainer.is_global_zero() && RunRecord::is_wanted(trainer.settings())) {
+    record_.emplace(engine.state, hyperparameters());
+  }
+  if (Collectives& peers = trainer.collectives(); peers.connected()) {
+    // A spawned rank has not seen the earlier entry points.
+    engine.state.progress = from_value<Progress>(peers.broadcast(to_value(engine.state.progress)));
+  }
+  engine.seeds.agree(trainer.config_.seed);
   engine.state.callbacks = merge_callbacks(engine.state.callbacks, model.configure_callbacks());
-  if (data != nullptr) data->prepare_data();
-  model.prepare_data();
-  if (data != nullptr) data->setup(entry);
-  engine.call({"setup"}, &Hooks::setup, entry);
+  prepare_data();
+  engine.seeds.with_shared_draws([&] {
+    if (data != nullptr) data->setup(entry);
+    engine.call({"setup"}, &Hooks::setup, entry);
+  });
   model.configure_model();
   model.place(engine.placement());
+  trainer.strategy().set_up(trainer);
 }
 
 // The config's checkpoint is for the first entry point: testing after a fit must keep its weights.
 std::optional<Dict> Trainer::Session::restore(const EntryOptions& options) {
   const auto configured = is_first ? trainer.config_.ckpt_path : std::nullopt;
-  auto checkpoint =
-      trainer.checkpointer_->load(options.ckpt_path.value_or(configured.value_or("none")));
+  const bool restarted = entry == Entry::fit && trainer.team_->begin_fit();
+  auto checkpoint = trainer.checkpointer_->load(
+      options.ckpt_path.value_or(configured.value_or("none")), restarted);
   bool& borrowed = trainer.checkpointer_->counters_borrowed;
   if (entry == Entry::fit && std::exchange(borrowed, false)) {
     engine.state.progress = {};
@@ -147,12 +181,13 @@ void Trainer::Session::fit(std::optional<Dict> checkpoint) {
   if (checkpoint) {
     restore_optimization(trainer, *checkpoint);
     if (Value loop = saved_loop(*checkpoint); !loop.is_null())
-      fit_loop.load_state_dict(std::move(loop));
+      fit_loop.load_state_dict(own_loop_state(trainer.ranks(), std::move(loop)));
     checkpoint.reset();
   }
   trainer.checkpointer_->set_ready(true);
   fit_loop.run();
-  trainer.checkpointer_->resting_loop = fit_loop.state_dict();
+  trainer.checkpointer_->resting_loop =
+      gather_loop_state(trainer.collectives(), fit_loop.state_dict());
   engine.call({"on_fit_end"}, &Hooks::on_fit_end);
 }
 
@@ -163,7 +198,8 @@ EntryResult Trainer::Session::run_evaluation(const EntryOptions& options) {
   EntryResult result =
       evaluate(engine, {.stage = stage_of(entry),
                         .log_step = engine.state.progress.updates,
-                        .inference_mode = config.inference_mode,
+                        // Gloo's threads cannot write to inference tensors.
+                        .inference_mode = config.inference_mode && trainer.ranks().world_size == 1,
                         .keep_predictions = entry == Entry::predict && options.return_predictions});
   const bool verbose =
       options.verbose.value_or(config.enable_progress_bar.value_or(!config.barebones));
@@ -196,12 +232,17 @@ void Trainer::Session::report_failure(const std::exception_ptr& error) {
   if (DataModule* data = engine.datamodule()) attempt([&] { data->on_exception(error); });
   Checkpointer& checkpoints = *trainer.checkpointer_;
   attempt([&] { checkpoints.wait(); });
+  if (entry == Entry::fit && interruption_in(error) == Interruption::requeue) {
+    checkpoints.request(next_requeue_checkpoint(trainer.settings().folder), false);
+  }
   for (const auto& callback : Callbacks(engine.state.callbacks)) {
     attempt([&] { callback->on_exception(trainer, error); });
   }
   attempt([&] { checkpoints.wait(); });
   if (entry == Entry::fit && checkpoints.ready())
-    attempt([&] { checkpoints.resting_loop = fit_loop.state_dict(); });
+    attempt([&] {
+      checkpoints.resting_loop = gather_loop_state(trainer.collectives(), fit_loop.state_dict());
+    });
   attempt([&] { engine.with_loggers([](Logger& logger) { logger.finalize("failed"); }); });
 }
 

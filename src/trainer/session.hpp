@@ -23,6 +23,7 @@ struct Trainer::Session {
   FitLoop fit_loop{engine, updater};
 
  private:
+  void prepare_data();
   void set_up();
   Dict hyperparameters() const;
   void log_hyperparameters();

@@ -2,6 +2,8 @@
 
 #include <csignal>
 
+#include "nshtrainer/distributed/front_end.hpp"
+#include "nshtrainer/plugins/environment.hpp"
 #include "nshtrainer/plugins/precision.hpp"
 #include "nshtrainer/support/signals.hpp"
 #include "nshtrainer/support/text.hpp"
@@ -10,6 +12,7 @@
 #include "trainer/checkpointer.hpp"
 #include "trainer/hardware.hpp"
 #include "trainer/session.hpp"
+#include "trainer/team.hpp"
 
 namespace nt {
 namespace {
@@ -34,16 +37,21 @@ Trainer::Trainer(const TrainerConfig& config, Components components)
       generators_(components.generators ? components.generators : std::make_shared<Generators>()) {
   state_.settings = resolve_settings(config_);
   state_.schedule = resolve_schedule(config_);
-  state_.device = select_device(config_);
   state_.debug = config_.debug;
   if (config_.barebones) state_.metrics.silence();
-  default_root_dir_ = config_.default_root_dir.value_or(
-      config_.auto_set_default_root_dir ? settings().folder : std::filesystem::current_path());
 
   auto& plugins = components.plugins;
   for (const PluginConfig& plugin : config_.plugins.value_or(std::vector<PluginConfig>())) {
     plugins.push_back(plugin->create_plugin(settings()));
   }
+  auto cluster = take_plugin<ClusterEnvironment>(plugins, "cluster environment");
+  team_ = std::make_unique<Team>(
+      config_, state_, cluster ? std::move(cluster) : detect_cluster(),
+      components.front_end ? components.front_end : std::make_shared<FrontEnd>());
+  state_.settings = resolve_settings(config_);  // With the id that the ranks share.
+  default_root_dir_ = config_.default_root_dir.value_or(
+      config_.auto_set_default_root_dir ? settings().folder : std::filesystem::current_path());
+
   state_.precision = take_plugin<Precision>(plugins, "precision");
   if (state_.precision && config_.precision) {
     throw UsageError("both precision and a precision plugin are set; keep one");
@@ -96,8 +104,25 @@ EntryResult Trainer::run(Entry entry, Model& model, Data data, const EntryOption
     throw UsageError(concat("cannot call ", name_of(entry), " while ", name_of(session_->entry),
                             " is running; use a second Trainer"));
   }
-  return Session(*this, entry, model, std::move(data)).run(options);
+  if (entry == Entry::predict && options.return_predictions && has_temporary_ranks()) {
+    throw UsageError(
+        "spawned or forked ranks cannot return their predictions; use distributed_predict, or "
+        "turn return_predictions off");
+  }
+  EntryResult result;
+  try {
+    team_->enter();
+    result = Session(*this, entry, model, std::move(data)).run(options);
+  } catch (...) {
+    const std::exception_ptr error = team_->fail(std::current_exception());
+    team_->leave(error);
+    std::rethrow_exception(error);
+  }
+  team_->leave(nullptr);
+  return result;
 }
+
+bool Trainer::has_temporary_ranks() const { return team_->is_temporary(); }
 
 EntryResult Trainer::run_as_host(Entry entry, Model& model, Data data,
                                  const EntryOptions& options) {
@@ -124,10 +149,11 @@ std::filesystem::path Trainer::log_dir() const {
 void Trainer::save_checkpoint(const std::filesystem::path& path, bool weights_only) {
   checkpointer_->request({std::filesystem::absolute(path)}, weights_only);
   checkpointer_->wait();
+  collectives().barrier();
 }
 
 void Trainer::remove_checkpoint(const std::filesystem::path& path, bool metadata) {
-  checkpointer_->remove(path, metadata);
+  if (is_global_zero()) checkpointer_->remove(path, metadata);
 }
 
 const std::optional<std::filesystem::path>& Trainer::ckpt_path() const {
@@ -149,7 +175,7 @@ void Trainer::log_metrics(const Numbers& values, int64_t step) {
   const auto log = [&](Logger& logger) { logger.log_metrics(values, step); };
   if (session_ != nullptr) {
     session_->engine.with_loggers(log);
-  } else {
+  } else if (is_global_zero()) {
     for (const auto& logger : state_.loggers) log(*logger);
   }
 }
@@ -174,7 +200,9 @@ std::optional<int64_t> Trainer::estimated_stepping_batches() {
   return std::min(total, limits.max_steps.value_or(total));
 }
 
-void Trainer::backward(const at::Tensor& loss) { session("backward").updater.backward(loss); }
+void Trainer::backward(const at::Tensor& loss, bool share) {
+  session("backward").updater.backward(loss, share);
+}
 
 void Trainer::step_optimizer(Optimizer& optimizer, const Closure& closure) {
   session("stepping an optimizer").updater.step_optimizer(optimizer, closure);

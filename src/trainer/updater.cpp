@@ -1,5 +1,7 @@
 #include "trainer/updater.hpp"
 
+#include <ATen/ops/scalar_tensor.h>
+
 #include <cmath>
 
 #include "nshtrainer/core/gradients.hpp"
@@ -53,8 +55,10 @@ void Updater::configure() {
 
 StepOutput Updater::train(const Batch& batch, const BatchPosition& position) {
   StepOutput output;
+  engine_.consensus.begin_batch();
   if (!automatic_) {
     output = engine_.step(Stage::train, batch, position);
+    engine_.consensus.end_batch();
     if (output.loss.defined()) output.loss = output.loss.detach();
     return output;
   }
@@ -63,9 +67,11 @@ StepOutput Updater::train(const Batch& batch, const BatchPosition& position) {
   const bool first = !accumulating();
   if (first) window_ = {.size = state_.schedule.accumulate_grad_batches};
   const double earlier_weight = window_.weight;
+  const bool completes = ++window_.batches >= window_.size || state_.last_batch;
   bool ran = false;
   const Closure closure = [&] {
     ran = true;
+    window_.weight = earlier_weight;
     output = engine_.step(Stage::train, batch, position);
     if (first) {
       Optimizer& optimizer = *state_.optimizers.optimizers.at(0);
@@ -73,12 +79,13 @@ StepOutput Updater::train(const Batch& batch, const BatchPosition& position) {
                    optimizer);
       engine_.model.optimizer_zero_grad(optimizer, position);
     }
-    return backward_weighted(output, earlier_weight);
+    return backward_weighted(output, earlier_weight, completes);
   };
-  if (++window_.batches < window_.size && !state_.last_batch) {
-    closure();
-  } else {
+  if (completes) {
     update(closure, position);
+    engine_.consensus.end_batch();
+  } else {
+    closure();
   }
   if (!ran) {
     throw UsageError(
@@ -88,19 +95,24 @@ StepOutput Updater::train(const Batch& batch, const BatchPosition& position) {
   return output;
 }
 
-at::Tensor Updater::backward_weighted(StepOutput& output, double earlier_weight) {
+at::Tensor Updater::backward_weighted(StepOutput& output, double earlier_weight, bool completes) {
+  const bool share = completes && has_peers();
   if (output.loss_weight == 0) output.loss.reset();
-  if (!output.loss.defined()) return {};
+  if (!output.loss.defined()) {
+    // A rank that skips its batch still takes part in the others' update.
+    if (share) combine_gradients({});
+    return std::exchange(shared_loss_, {});
+  }
   check_loss(output);
   if (window_.unit == 0) window_.unit = output.loss_weight;
-  const double share = output.loss_weight / window_.unit;
-  window_.weight = earlier_weight + share;
+  const double weight = output.loss_weight / window_.unit;
+  window_.weight = earlier_weight + weight;
 
   at::Tensor loss = std::exchange(output.loss, output.loss.detach());
-  if (share != 1) loss = loss.mul(share);
+  if (weight != 1) loss = loss.mul(weight);
   if (window_.size != 1) loss = loss.div(window_.size);
-  backward(loss);
-  return loss;
+  backward(loss, share);
+  return share ? std::exchange(shared_loss_, {}) : loss;
 }
 
 void Updater::flush(const BatchPosition& position) {
@@ -115,17 +127,46 @@ void Updater::update(const Closure& closure, const BatchPosition& position) {
   window_ = {};
 }
 
-void Updater::backward(const at::Tensor& loss) {
+Contribution Updater::contribution() const {
+  if (!automatic_) return {};
+  return {window_.unit * static_cast<double>(window_.size), window_.unit * window_.weight};
+}
+
+void Updater::combine_gradients(const at::Tensor& loss) {
+  const Profiled profiled("combine_gradients", engine_.profiler);
+  Contribution all = contribution();
+  all.notes = engine_.consensus.ballot();
+  const c10::Device device = state_.device;
+  const at::Tensor own =
+      loss.defined() && automatic_ ? loss.detach().reshape({}) : at::scalar_tensor(0, device);
+  // Reading a loss that is not on the CPU would wait for its device.
+  all.notes.push_back(device.is_cpu() ? own.item<double>() * all.scale : 0);
+  state_.strategy->combine_gradients(engine_.run, all);
+  engine_.consensus.count(all.notes);
+  if (!automatic_ || all.weight == 0) return;
+  window_.weight = static_cast<double>(window_.size);
+  shared_loss_ = device.is_cpu()
+                     ? at::scalar_tensor(all.notes.back() / all.weight, at::kDouble)
+                     : state_.collectives->reduce(own.to(at::kFloat).mul(all.scale / all.weight),
+                                                  Reduction::sum);
+}
+
+void Updater::backward(const at::Tensor& loss, bool share) {
+  share = share && has_peers();
   const at::Tensor scaled = state_.precision->scale(loss);
   engine_.call({"on_before_backward", LogRule::per_step}, &Hooks::on_before_backward, scaled);
   {
     const Profiled profiled("backward", engine_.profiler);
+    if (share) state_.strategy->expect_last_backward(contribution().scale);
     engine_.model.backward(scaled);
   }
+  if (share) combine_gradients(loss);
   engine_.call({"on_after_backward", LogRule::per_step}, &Hooks::on_after_backward);
 }
 
 void Updater::prepare_gradients(Optimizer& optimizer) {
+  // Manual optimization may have run backward itself, or held the gradients back.
+  if (!automatic_ && state_.strategy->has_local_gradients()) combine_gradients({});
   state_.precision->unscale(optimizer);
   const auto size = static_cast<double>(window_.size);
   if (window_.weight > 0 && window_.weight != size) {

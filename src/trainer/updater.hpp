@@ -21,7 +21,7 @@ class Updater {
   bool last_update_cancelled() const { return cancelled_; }
 
   /// See `Run::backward`.
-  void backward(const at::Tensor& loss);
+  void backward(const at::Tensor& loss, bool share);
   /// See `Run::step_optimizer`.
   void step_optimizer(Optimizer& optimizer, const Closure& closure);
 
@@ -39,15 +39,20 @@ class Updater {
     double weight = 0;
   };
 
-  at::Tensor backward_weighted(StepOutput& output, double earlier_weight);
+  at::Tensor backward_weighted(StepOutput& output, double earlier_weight, bool completes);
   void update(const Closure& closure, const BatchPosition& position);
   void prepare_gradients(Optimizer& optimizer);
+  bool has_peers() const { return state_.collectives->connected(); }
+  Contribution contribution() const;
+  void combine_gradients(const at::Tensor& loss);
 
   Engine& engine_;
   RunState& state_;
   Window window_;
   bool automatic_ = true;
   bool cancelled_ = false;
+  /// The loss over all ranks, which a line search must see for them to take the same steps.
+  at::Tensor shared_loss_;
 };
 
 }  // namespace nt

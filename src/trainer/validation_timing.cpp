@@ -33,7 +33,7 @@ bool ValidationTiming::due() const {
   if (!in_this_epoch()) return false;
   const Schedule& schedule = state_.schedule;
   if (const auto* time = std::get_if<Duration>(&schedule.val_check_interval)) {
-    return Clock::now() - last_validation_ >= *time;
+    return run_.now() - last_validation_ >= *time;
   }
   int64_t interval = 0;
   if (const auto* fraction = std::get_if<double>(&schedule.val_check_interval)) {

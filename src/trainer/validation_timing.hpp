@@ -7,7 +7,7 @@ namespace nt {
 /// Decides after which training batches to validate.
 class ValidationTiming {
  public:
-  explicit ValidationTiming(const RunState& state) : state_(state) {}
+  ValidationTiming(const Run& run, const RunState& state) : run_(run), state_(state) {}
 
   /// Throws a UsageError if `val_check_interval` cannot work with the training loader.
   void check() const;
@@ -16,11 +16,12 @@ class ValidationTiming {
   /// Whether validation follows the batch just trained on.
   bool due() const;
   /// Notes that validation has just run.
-  void restart_clock() { last_validation_ = Clock::now(); }
+  void restart_clock() { last_validation_ = run_.now(); }
 
  private:
+  const Run& run_;
   const RunState& state_;
-  Clock::time_point last_validation_ = Clock::now();
+  Clock::time_point last_validation_;
 };
 
 }  // namespace nt

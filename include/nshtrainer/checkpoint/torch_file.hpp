@@ -47,4 +47,7 @@ NT_API void set_foreign_serializer(Serializer serializer);
 /// it is damaged, or would take far more memory than its size.
 NT_API LoadedState read_torch_file(const std::filesystem::path& path);
 
+/// The same for the bytes of such a file; throws an Error if they are damaged.
+NT_API LoadedState parse_torch_file(std::string_view bytes);
+
 }  // namespace nt

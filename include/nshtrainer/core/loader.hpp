@@ -11,6 +11,21 @@
 
 namespace nt {
 
+/// One rank's share of a dataset: every `count`th sample of an order that all ranks have in common.
+struct Shard {
+  int64_t index = 0;
+  int64_t count = 1;
+  /// Repeat samples so that all shares have one length.
+  bool padded = false;
+  /// With the epoch, this decides a shuffled order.
+  uint64_t seed = 0;
+
+  /// The length of this share of `samples`.
+  int64_t size(int64_t samples) const {
+    return (samples + count - 1 - (padded ? 0 : index)) / count;
+  }
+};
+
 /// What one pass over a loader is for.
 struct Pass {
   int64_t epoch = 0;
@@ -18,6 +33,8 @@ struct Pass {
   int64_t skip = 0;
   /// False when overfitting, which needs the same batches every epoch.
   bool may_shuffle = true;
+  /// A loader that has no indices to share out must split its data by this itself.
+  Shard shard;
 };
 
 /// The batches of one pass.
@@ -39,6 +56,11 @@ class NT_API DataLoader {
 
   /// The batches in a pass, or nothing if that is unknown or endless.
   virtual std::optional<int64_t> size() const = 0;
+
+  /// The same for one rank's share.
+  virtual std::optional<int64_t> size_of(const Shard&) const { return size(); }
+  /// Whether a pass is sure to be as long as `size` says, which a stream's need not be.
+  virtual bool size_is_exact() const { return true; }
 
   /// Starts a pass. Its order may depend on torch's global generator as it stands now.
   virtual std::unique_ptr<BatchStream> iterate(const Pass& pass) = 0;
@@ -90,6 +112,8 @@ class NT_API DataSource {
 
   /// Downloads or preprocesses data, once per machine, before `setup`.
   virtual void prepare_data() {}
+  /// Whether each machine runs `prepare_data`, or only the first.
+  virtual bool prepare_data_per_node() const { return true; }
   /// The loader to train on.
   virtual Loaders train_dataloader() { return {}; }
   /// The loaders to validate on.

@@ -19,7 +19,7 @@ struct NT_API LogOptions {
   std::optional<bool> on_epoch;
   /// How the epoch's value is made (default: the mean, weighted by batch size).
   std::optional<Reduction> reduce_fx;
-  /// Reduce each step's value over all ranks too (default: no).
+  /// Reduce over all ranks even a per-step value or one from an epoch-end hook (default: no).
   std::optional<bool> sync_dist;
   /// With several loaders, end the name in `/dataloader_idx_N` (default: yes).
   std::optional<bool> add_dataloader_idx;

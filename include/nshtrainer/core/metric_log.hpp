@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <string_view>
 #include <vector>
@@ -41,9 +42,17 @@ class NT_API MetricLog {
   MetricMap& progress_bar_metrics() { return progress_bar_; }
   /// A callback metric's value; throws a UsageError that says `reader` needs it, if it is absent.
   double require(std::string_view name, std::string_view reader) const;
+  /// Reduces the values that wait for it, and gives every rank the callback metrics of rank 0.
+  /// All ranks must call it.
+  void synchronize();
 
   // The rest is for the loop.
 
+  /// Joins the other ranks, or with null leaves them. A rank that has logged nothing finds the
+  /// others' stateful metrics among the model's.
+  void connect(Collectives* peers, std::function<StatefulMetrics()> model_metrics = {});
+  /// Whether a training batch has logged a per-step value that is to be reduced over the ranks.
+  bool syncs_steps() const { return syncs_steps_; }
   /// Says which hook is running, and returns the one that was.
   HookSite enter(HookSite hook) { return std::exchange(hook_, hook); }
   /// Says which stage's epoch is being logged to.
@@ -82,11 +91,19 @@ class NT_API MetricLog {
   void publish_step(const Series& series, const MetricValue& value);
   void publish_epoch(Series& series);
 
+  void record_step(Series& series, const MetricValue& value);
+  List report_totals() const;
+  std::vector<Series*> merge_totals(const List& reports);
+  void gather_epoch();
+
   std::unique_ptr<Ledger> training_;
   std::unique_ptr<Ledger> evaluation_;
   Ledger* ledger_;
   HookSite hook_;
   bool silenced_ = false;
+  Collectives* peers_ = nullptr;
+  std::function<StatefulMetrics()> model_metrics_;
+  bool syncs_steps_ = false;
   std::vector<LogContext> contexts_;  // Each is merged with those outside it.
   const Batch* batch_ = nullptr;
   std::optional<int64_t> batch_size_;

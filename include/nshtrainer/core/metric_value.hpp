@@ -10,6 +10,8 @@
 
 namespace nt {
 
+class Collectives;
+
 /// How a metric's values over an epoch become one.
 enum class Reduction { mean, sum, min, max };
 
@@ -57,6 +59,9 @@ class NT_API StatefulMetric {
 
   /// Its value on the latest batch alone, if that was computed.
   virtual std::optional<MetricValue> latest() const = 0;
+  /// Takes in what the other ranks have gathered, once per epoch and before `compute`. A metric
+  /// that does not override this is an error on several ranks.
+  virtual void combine(Collectives& peers);
   /// Its value over the epoch so far.
   virtual MetricValue compute() = 0;
   /// Starts again; called once per epoch, after the epoch-end hooks.

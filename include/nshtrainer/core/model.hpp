@@ -41,6 +41,8 @@ class NT_API Model : public Hooks, public DataSource {
 
   /// The parameters, each once.
   virtual NamedTensors parameter_list() const = 0;
+  /// The tensors besides parameters that belong to it, such as running statistics.
+  virtual std::vector<at::Tensor> buffer_list() const = 0;
   /// Every submodule, under its dotted name.
   virtual std::vector<Layer> layers() const = 0;
   /// The parameters and buffers by name, sharing their memory with the model.

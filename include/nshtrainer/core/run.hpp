@@ -5,11 +5,13 @@
 #include <optional>
 #include <vector>
 
+#include "nshtrainer/core/collectives.hpp"
 #include "nshtrainer/core/logger.hpp"
 #include "nshtrainer/core/model.hpp"
 #include "nshtrainer/core/plugin.hpp"
 #include "nshtrainer/core/progress.hpp"
 #include "nshtrainer/core/settings.hpp"
+#include "nshtrainer/core/strategy.hpp"
 #include "nshtrainer/core/timers.hpp"
 
 namespace nt {
@@ -35,10 +37,16 @@ struct RunState {
   bool last_batch = false;
   bool debug = false;
   std::atomic<bool> should_stop = false;
+  /// Whether any rank had asked to stop when they last conferred.
+  bool stop_agreed = false;
+  /// Rank 0's clock at that time.
+  Clock::time_point agreed_time = Clock::now();
   PerStage<BatchCounts> batch_counts;
   std::vector<int64_t> batch_indices;
   c10::Device device = c10::kCPU;
   std::shared_ptr<Precision> precision;
+  std::shared_ptr<Strategy> strategy;
+  std::shared_ptr<Collectives> collectives = std::make_shared<Collectives>();
   std::weak_ptr<Model> model;
   Optimizers optimizers;
   Callbacks callbacks;
@@ -66,6 +74,8 @@ class NT_API Run {
   int64_t current_epoch() const;
   /// When each stage started and ended.
   const Timers& timers() const { return state_.timers; }
+  /// The time; on several ranks, that of the latest update, which all of them agree on.
+  Clock::time_point now() const;
 
   /// The entry point that is running or that ran last.
   std::optional<Entry> entry() const { return state_.entry; }
@@ -88,6 +98,14 @@ class NT_API Run {
   c10::Device device() const { return state_.device; }
   /// The precision plugin.
   Precision& precision() const { return *state_.precision; }
+  /// How the work is spread over the ranks.
+  Strategy& strategy() const { return *state_.strategy; }
+  /// What the ranks do together.
+  Collectives& collectives() const { return *state_.collectives; }
+  /// This process's place among the ranks.
+  const Ranks& ranks() const { return collectives().ranks(); }
+  /// Whether this is the rank that decides and writes.
+  bool is_global_zero() const { return ranks().global == 0; }
   /// The optimizers.
   std::vector<std::shared_ptr<Optimizer>>& optimizers() { return state_.optimizers.optimizers; }
   /// The learning rate schedulers.
@@ -110,6 +128,8 @@ class NT_API Run {
   void request_stop(bool stop = true) { state_.should_stop = stop; }
   /// Whether a stop has been asked for.
   bool stop_requested() const { return state_.should_stop; }
+  /// Whether the loop acts on it. Several ranks learn of it with their next update.
+  bool stopping() const;
   /// Whether `min_epochs` and `min_steps` allow a stop now.
   bool may_stop() const;
 
@@ -119,7 +139,8 @@ class NT_API Run {
   virtual std::optional<int64_t> updates_per_epoch() = 0;
 
   /// Runs backward with its hooks and the loss scale; for manual optimization.
-  virtual void backward(const at::Tensor& loss) = 0;
+  /// Without `share`, the gradients stay on this rank until a later backward or the step.
+  virtual void backward(const at::Tensor& loss, bool share = true) = 0;
   /// Runs the closure, if any, and steps the optimizer with its hooks and the loss scale.
   virtual void step_optimizer(Optimizer& optimizer, const Closure& closure = {}) = 0;
   /// Clips the optimizer's true gradients, whatever the loss scale.

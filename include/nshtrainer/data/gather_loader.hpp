@@ -16,7 +16,8 @@ class NT_API GatherLoader : public DataLoader {
  public:
   GatherLoader(std::vector<at::Tensor> tensors, BatchOptions options);
 
-  std::optional<int64_t> size() const override;
+  std::optional<int64_t> size() const override { return size_of({}); }
+  std::optional<int64_t> size_of(const Shard& shard) const override;
   std::unique_ptr<BatchStream> iterate(const Pass& pass) override;
 
  protected:

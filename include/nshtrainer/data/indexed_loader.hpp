@@ -30,7 +30,8 @@ class NT_API IndexedLoader : public DataLoader {
   /// With workers, `build` is called from several threads at once.
   IndexedLoader(int64_t samples, BuildBatch build, LoaderOptions options);
 
-  std::optional<int64_t> size() const override;
+  std::optional<int64_t> size() const override { return size_of({}); }
+  std::optional<int64_t> size_of(const Shard& shard) const override;
   std::unique_ptr<BatchStream> iterate(const Pass& pass) override;
 
  private:

@@ -19,6 +19,9 @@ struct BatchOptions {
 /// The number of batches that `samples` make; throws a UsageError for a batch size below 1.
 NT_API int64_t count_batches(int64_t samples, const BatchOptions& options);
 
+/// The indices of a pass's share of `samples`. A shuffled order is `DistributedSampler`'s.
+NT_API at::Tensor shard_indices(int64_t samples, bool shuffle, const Pass& pass);
+
 /// The indices of each batch of one pass. It draws from torch's global generator exactly as
 /// Python's `DataLoader` does, so one seed gives the same batches in both languages.
 class NT_API BatchPlan {

@@ -8,7 +8,8 @@
 
 namespace nt {
 
-/// Batches from a function, which may never run out, such as draws from a replay buffer.
+/// Batches from a function, which may never run out, such as draws from a replay buffer. On several
+/// ranks, each one's function must give data of its own.
 class NT_API StreamLoader : public DataLoader {
  public:
   /// Gives the next batch, or nothing at the end of a pass.
@@ -27,6 +28,7 @@ class NT_API StreamLoader : public DataLoader {
   }
 
   std::optional<int64_t> size() const override { return batches_; }
+  bool size_is_exact() const override { return false; }
   std::unique_ptr<BatchStream> iterate(const Pass& pass) override;
   std::string resume_caveat() const override { return "the stream is replayed up to its position"; }
 

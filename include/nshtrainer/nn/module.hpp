@@ -11,6 +11,7 @@ namespace nt {
 class NT_API ModuleBase : public torch::nn::Module, public Model {
  public:
   NamedTensors parameter_list() const override;
+  std::vector<at::Tensor> buffer_list() const override { return buffers(); }
   std::vector<Layer> layers() const override;
   Value state_dict() const override;
   void load_state_dict(const Value& state) override;

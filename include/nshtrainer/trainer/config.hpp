@@ -17,6 +17,7 @@
 #include "nshtrainer/callbacks/norm_logging.hpp"
 #include "nshtrainer/callbacks/rlp_sanity_checks.hpp"
 #include "nshtrainer/callbacks/shared_parameters.hpp"
+#include "nshtrainer/distributed/config.hpp"
 #include "nshtrainer/loggers/config.hpp"
 #include "nshtrainer/plugins/accelerator.hpp"
 #include "nshtrainer/plugins/config.hpp"
@@ -101,11 +102,12 @@ struct NT_API TrainerConfig {
   bool inference_mode = true;
 
   std::optional<std::variant<AcceleratorConfig, std::string>> accelerator;
-  std::optional<std::string> strategy;
+  std::optional<std::variant<StrategyConfig, std::string>> strategy;
   std::optional<std::variant<int64_t, std::vector<int64_t>, std::string>> devices;
   int64_t num_nodes = 1;
   bool auto_determine_num_nodes = true;
   std::optional<bool> use_distributed_sampler;
+  bool pad_evaluation_shards = false;
   bool sync_batchnorm = false;
   std::optional<bool> benchmark;
   std::optional<std::string> set_float32_matmul_precision;

@@ -12,6 +12,7 @@
 namespace nt {
 
 class CheckpointIO;
+class FrontEnd;
 
 /// Live objects for a trainer, which join those that its config builds.
 struct Components {
@@ -24,6 +25,8 @@ struct Components {
   std::shared_ptr<Generators> generators;
   /// For a front end that loads checkpoints its own way, unless a plugin does.
   std::shared_ptr<CheckpointIO> default_io;
+  /// For a front end that starts and connects ranks its own way.
+  std::shared_ptr<FrontEnd> front_end;
 };
 
 /// The data of an entry point: loaders or a data module. What it lacks is asked of the model.
@@ -71,7 +74,7 @@ class NT_API Trainer : public Run {
   std::vector<Numbers> validate(Model& model, Data data = {}, const EntryOptions& options = {});
   /// Tests the model, and returns each loader's metrics.
   std::vector<Numbers> test(Model& model, Data data = {}, const EntryOptions& options = {});
-  /// Runs the model, and returns each loader's predictions, one per batch.
+  /// Runs the model, and returns each loader's predictions, one per batch of this rank.
   std::vector<List> predict(Model& model, Data data = {}, const EntryOptions& options = {});
 
   /// Runs any entry point. Unlike those above, it does not raise again a signal that stopped it.
@@ -79,6 +82,8 @@ class NT_API Trainer : public Run {
 
   /// The trainer's copy of its config, with an id and with `lightning_kwargs` merged in.
   const TrainerConfig& config() const { return config_; }
+  /// Whether the other ranks last only for an entry point, as forked ones do.
+  bool has_temporary_ranks() const;
   /// The profiler, or null.
   std::shared_ptr<Profiler>& profiler() { return profiler_; }
   /// The first logger's folder, or else the default root.
@@ -87,6 +92,7 @@ class NT_API Trainer : public Run {
   const std::filesystem::path& default_root_dir() const { return default_root_dir_; }
 
   /// Writes a checkpoint of the latest model, with its metadata, and returns once it is complete.
+  /// All ranks must call it.
   void save_checkpoint(const std::filesystem::path& path, bool weights_only = false);
   /// Removes a checkpoint through the IO plugin and, if asked, its metadata.
   void remove_checkpoint(const std::filesystem::path& path, bool metadata = true);
@@ -96,7 +102,7 @@ class NT_API Trainer : public Run {
   void log_metrics(const Numbers& values, int64_t step) override;
   std::optional<int64_t> estimated_stepping_batches() override;
   std::optional<int64_t> updates_per_epoch() override;
-  void backward(const at::Tensor& loss) override;
+  void backward(const at::Tensor& loss, bool share = true) override;
   void step_optimizer(Optimizer& optimizer, const Closure& closure = {}) override;
 
  protected:
@@ -111,6 +117,7 @@ class NT_API Trainer : public Run {
  private:
   class Checkpointer;
   struct Session;
+  class Team;
 
   EntryResult run_as_host(Entry entry, Model& model, Data data, const EntryOptions& options);
   Session& session(std::string_view needed_by) const;
@@ -119,6 +126,7 @@ class NT_API Trainer : public Run {
   std::shared_ptr<Profiler> profiler_;
   std::filesystem::path default_root_dir_;
   std::shared_ptr<Generators> generators_;
+  std::unique_ptr<Team> team_;
   std::shared_ptr<Checkpointer> checkpointer_;
   Session* session_ = nullptr;  // Set during an entry point.
 };

@@ -34,9 +34,14 @@ class PyLoader final : public DataLoader {
   std::optional<int64_t> size() const override {
     return adapter_.attr("size")().cast<std::optional<int64_t>>();
   }
+  std::optional<int64_t> size_of(const Shard& shard) const override {
+    return adapter_.attr("size_of")(Shard(shard)).cast<std::optional<int64_t>>();
+  }
+  bool size_is_exact() const override { return py::bool_(adapter_.attr("size_is_exact")()); }
   std::unique_ptr<BatchStream> iterate(const Pass& pass) override {
     return std::make_unique<PyStream>(
-        adapter_, adapter_.attr("iterate")(pass.epoch, pass.skip, pass.may_shuffle));
+        adapter_,
+        adapter_.attr("iterate")(pass.epoch, pass.skip, pass.may_shuffle, Shard(pass.shard)));
   }
   Value state_dict() const override { return to_tree(adapter_.attr("state_dict")()); }
   void load_state_dict(const Value& state) override { adapter_.attr("load_state_dict")(state); }

@@ -14,6 +14,7 @@ class PyDataSource : public Base {
       : Base(base_args...), functions_(std::move(functions)) {}
 
   void prepare_data() override { call("prepare_data"); }
+  bool prepare_data_per_node() const override { return py::bool_(call("prepare_data_per_node")); }
   Loaders train_dataloader() override { return adapt_loaders(call("train_dataloader")); }
   Loaders val_dataloader() override { return adapt_loaders(call("val_dataloader")); }
   Loaders test_dataloader() override { return adapt_loaders(call("test_dataloader")); }

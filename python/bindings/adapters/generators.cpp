@@ -6,6 +6,7 @@ namespace {
 class PyGenerators final : public Generators {
  public:
   void seed(uint64_t seed) override { helper("seed")(seed); }
+  void reseed(uint64_t seed) override { helper("reseed")(seed); }
 
   Dict state(c10::Device device) const override {
     Dict all = Generators::state(device);

@@ -44,6 +44,12 @@ class PyModel final : public PyDataSource<PyHooks<Model>> {
     return list;
   }
 
+  std::vector<at::Tensor> buffer_list() const override {
+    std::vector<at::Tensor> list;
+    for (const py::handle buffer : call("buffer_list")) list.push_back(to_tensor(buffer));
+    return list;
+  }
+
   std::vector<Layer> layers() const override {
     std::vector<Layer> layers;
     for (const py::handle item : call("layers")) {

@@ -20,6 +20,7 @@ class PyMetric final : public StatefulMetric {
     const py::object value = py::getattr(metric_, "_forward_cache", py::none());
     return value.is_none() ? std::nullopt : std::optional(scalar(value));
   }
+  void combine(Collectives&) override {}  // Its `compute` does that, through torch.distributed.
   MetricValue compute() override { return scalar(metric_.attr("compute")()); }
   void reset() override { metric_.attr("reset")(); }
   const void* identity() const override { return metric_.ptr(); }

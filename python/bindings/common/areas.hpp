@@ -31,6 +31,9 @@ void bind_schedulers(py::module_& module);
 /// Binds the trainer, its configs and its components.
 void bind_trainer(py::module_& module);
 
+/// Binds strategies, and what Python needs to start ranks and share out data.
+void bind_distributed(py::module_& module);
+
 /// Binds what the Python classes of the built-in callbacks need.
 void bind_callbacks(py::module_& module);
 

@@ -11,6 +11,7 @@ PYBIND11_MODULE(_native, module) {
   bind_optimizers(module);
   bind_schedulers(module);
   bind_trainer(module);
+  bind_distributed(module);
   bind_callbacks(module);
   bind_cluster(module);
 }

@@ -4,6 +4,7 @@
 #include "adapters/components.hpp"
 #include "config/tables.hpp"
 #include "loggers/profilers.hpp"
+#include "nshtrainer/support/error.hpp"
 #include "nshtrainer/trainer/resolve.hpp"
 #include "trainer/bindings.hpp"
 
@@ -67,6 +68,18 @@ struct ForeignAcceleratorConfig final : ForeignConfig<AcceleratorConfigBase> {
   }
 };
 
+struct ForeignStrategyConfig final : ForeignConfig<StrategyConfigBase> {
+  using ForeignConfig::ForeignConfig;
+  std::shared_ptr<Strategy> create_strategy() const override {
+    const py::object built = build();
+    if (!py::isinstance<Strategy>(built)) {
+      throw UsageError("create_strategy returned a " + type_name(built) +
+                       ", which is no strategy of nshtrainer.strategies");
+    }
+    return built.cast<std::shared_ptr<Strategy>>();
+  }
+};
+
 // Python marks each config of its own as a dict with `kind`, `dump` and `build` in a Foreign.
 struct Foreign {
   py::dict parts;
@@ -78,6 +91,7 @@ ConfigPtr adapt_config(const py::dict& parts) {
   if (kind == "logger") return std::make_shared<ForeignLoggerConfig>(parts);
   if (kind == "profiler") return std::make_shared<ForeignProfilerConfig>(parts);
   if (kind == "plugin") return std::make_shared<ForeignPluginConfig>(parts);
+  if (kind == "strategy") return std::make_shared<ForeignStrategyConfig>(parts);
   return std::make_shared<ForeignAcceleratorConfig>(parts);
 }
 
@@ -132,7 +146,8 @@ void bind_trainer_configs(py::module_& module) {
   expose_schema(schema_of<TrainerConfig>());
   for (const Registry* registry :
        {&CallbackConfigBase::registry(), &LoggerConfigBase::registry(),
-        &PluginConfigBase::registry(), &AcceleratorConfigBase::registry()}) {
+        &PluginConfigBase::registry(), &AcceleratorConfigBase::registry(),
+        &StrategyConfigBase::registry()}) {
     expose_registry(*registry);
   }
   py::class_<Foreign>(module, "Foreign").def(py::init<py::dict>());

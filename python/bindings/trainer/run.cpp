@@ -97,7 +97,16 @@ void bind_run(py::module_& module) {
       .def("estimated_stepping_batches", &Run::estimated_stepping_batches)
       .def("updates_per_epoch", &Run::updates_per_epoch)
       .def("set_optimizers", &set_optimizers)
-      .def("backward", [](Run& run, py::handle loss) { run.backward(to_tensor(loss)); })
+      .def("backward",
+           [](Run& run, py::handle loss, bool share) { run.backward(to_tensor(loss), share); })
+      .def_property_readonly("ranks", [](const Run& run) { return run.ranks(); })
+      .def_property_readonly("strategy_name", [](const Run& run) { return run.strategy().name(); })
+      .def("barrier", [](const Run& run) { run.collectives().barrier(); })
+      .def("may_communicate",
+           [](const Run& run) {
+             run.collectives().require_even_steps();
+             return run.collectives().connected();
+           })
       .def("step_optimizer", &step_optimizer)
       .def("clip_gradients",
            [](Run& run, py::handle optimizer, double value, const Value& algorithm) {

@@ -8,6 +8,7 @@
 #include "adapters/components.hpp"
 #include "checkpoint/io.hpp"
 #include "common/areas.hpp"
+#include "distributed/front_end.hpp"
 #include "loggers/profilers.hpp"
 #include "nshtrainer/core/gradients.hpp"
 #include "nshtrainer/data/gather_loader.hpp"
@@ -42,11 +43,11 @@ py::list unwrap_all(const Components& components, const Unwrap& unwrap) {
 class PyTrainer final : public Trainer {
  public:
   PyTrainer(const Value& config, py::handle callbacks, py::handle loggers, py::handle plugins,
-            py::handle io)
+            py::handle io, py::handle front_end)
       : Trainer(to_trainer_config(config),
                 {adapt_unbound_callbacks(callbacks), adapt_all<Logger>(loggers, adapt_logger),
                  adapt_all<Plugin>(plugins, adapt_plugin), nullptr, python_generators(),
-                 to_checkpoint_io(io)}) {}
+                 to_checkpoint_io(io), adapt_front_end(front_end)}) {}
 
   py::tuple take_components() {
     return py::make_tuple(unwrap_all(std::exchange(callbacks(), {}), from_callback),
@@ -148,7 +149,8 @@ void bind_trainer(py::module_& module) {
   bind_checkpoint_callbacks(module);
   py::register_local_exception_translator(translate_interrupt);
   py::class_<PyTrainer, Run>(module, "Trainer")
-      .def(py::init<const Value&, py::handle, py::handle, py::handle, py::handle>())
+      .def(py::init<const Value&, py::handle, py::handle, py::handle, py::handle, py::handle>())
+      .def_property_readonly("has_temporary_ranks", &Trainer::has_temporary_ranks)
       .def_property_readonly("default_root_dir", &Trainer::default_root_dir)
       .def_property_readonly("ckpt_path", &Trainer::ckpt_path)
       .def("save_checkpoint", &Trainer::save_checkpoint)

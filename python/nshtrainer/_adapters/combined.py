@@ -1,7 +1,9 @@
 """Several training loaders read as one."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
+
+import torch
 
 _ENDED = object()
 
@@ -12,6 +14,19 @@ def length_of(loader: Any) -> int | None:
         return len(loader)
     except (TypeError, NotImplementedError):
         return None
+
+
+def _is_loader(value: object) -> bool:
+    is_batch = isinstance(value, Sequence | Mapping | torch.Tensor) or hasattr(value, "__array__")
+    return hasattr(value, "__iter__") and not is_batch and not hasattr(value, "to")
+
+
+def is_collection(value: object) -> bool:
+    """Whether this holds loaders, as opposed to being one: a list of batches is a loader too."""
+    if not isinstance(value, list | tuple | Mapping) or not value:
+        return False
+    parts = value.values() if isinstance(value, Mapping) else value
+    return all(_is_loader(part) or is_collection(part) for part in parts)
 
 
 class CombinedLoader:

@@ -1,7 +1,9 @@
 """The random generators that Python adds to torch's."""
 
+import contextlib
 import random
 import sys
+from collections.abc import Iterator
 from typing import Any
 
 import torch
@@ -14,6 +16,31 @@ _WORDS = torch.int64
 def seed(value: int) -> None:
     """Seeds Python, NumPy and torch."""
     seed_everything(value, verbose=False)
+
+
+def reseed(value: int) -> None:
+    """Seeds those in use, and does not record the seed as the run's."""
+    _seed_beside_torch(value)
+    torch.manual_seed(value)
+
+
+def _seed_beside_torch(value: int) -> None:
+    random.seed(value)
+    if numpy_random := sys.modules.get("numpy.random"):
+        numpy_random.seed(value % 2**32)
+
+
+@contextlib.contextmanager
+def seeded(value: int) -> Iterator[None]:
+    """Makes what is drawn on the CPU inside the block depend on `value` alone."""
+    own, own_torch = state(), torch.get_rng_state()
+    _seed_beside_torch(value)
+    torch.default_generator.manual_seed(value)
+    try:
+        yield
+    finally:
+        restore(own)
+        torch.set_rng_state(own_torch)
 
 
 def state() -> dict[str, Any]:

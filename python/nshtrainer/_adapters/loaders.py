@@ -8,7 +8,7 @@ from typing import Any
 import torch
 from torch.utils.data import DataLoader, IterableDataset
 
-from nshtrainer._adapters.combined import CombinedLoader, length_of
+from nshtrainer._adapters.combined import CombinedLoader, is_collection, length_of
 from nshtrainer._adapters.gathering import can_gather, gather_batches
 from nshtrainer._adapters.sampling import (
     IndexSource,
@@ -17,7 +17,12 @@ from nshtrainer._adapters.sampling import (
     samplers_of,
     with_indices_from,
 )
+from nshtrainer._adapters.sharding import ShardSampler
 from nshtrainer.utilities.exceptions import MisconfigurationException
+
+
+def _is_indexed(loader: Any) -> bool:
+    return isinstance(loader, DataLoader) and not isinstance(loader.dataset, IterableDataset)
 
 
 class LoaderAdapter:
@@ -28,10 +33,9 @@ class LoaderAdapter:
         self._fast_paths = fast_paths
         self._indices: deque[Any] | None = deque() if record_indices else None
         self._stateful = hasattr(loader, "state_dict") and hasattr(loader, "load_state_dict")
-        self._indexed = isinstance(loader, DataLoader) and not isinstance(
-            loader.dataset, IterableDataset
-        )
-        owners = (*parts_of(loader), *samplers_of(loader))
+        self._indexed = _is_indexed(loader)
+        self._shares = [s for s in samplers_of(loader) if isinstance(s, ShardSampler)]
+        owners = (*parts_of(loader), *samplers_of(loader), *(s.source for s in self._shares))
         owned = (getattr(owner, "generator", None) for owner in owners)
         self._generators = [g for g in owned if isinstance(g, torch.Generator)]
         self._at_pass_start: dict[str, Any] | None = None
@@ -40,7 +44,19 @@ class LoaderAdapter:
     def size(self) -> int | None:
         return length_of(self._loader)
 
-    def iterate(self, epoch: int, skip: int, may_shuffle: bool) -> Iterator[Any]:
+    def size_of(self, shard: Any) -> int | None:
+        for sampler in self._shares:
+            sampler.shard = shard
+        return self.size()
+
+    def size_is_exact(self) -> bool:
+        return all(
+            _is_indexed(part) or isinstance(part, Sequence) for part in parts_of(self._loader)
+        )
+
+    def iterate(self, epoch: int, skip: int, may_shuffle: bool, shard: Any) -> Iterator[Any]:
+        for share in self._shares:
+            share.shard, share.may_shuffle = shard, may_shuffle
         for sampler in samplers_of(self._loader):
             if hasattr(sampler, "set_epoch"):
                 sampler.set_epoch(epoch)
@@ -119,24 +135,11 @@ class LoaderAdapter:
             generator.set_state(saved)
 
 
-def _is_loader(value: object) -> bool:
-    is_batch = isinstance(value, Sequence | Mapping | torch.Tensor) or hasattr(value, "__array__")
-    return hasattr(value, "__iter__") and not is_batch and not hasattr(value, "to")
-
-
-def _is_collection(value: object) -> bool:
-    """Whether this holds loaders, as opposed to being one: a list of batches is a loader too."""
-    if not isinstance(value, list | tuple | Mapping) or not value:
-        return False
-    parts = value.values() if isinstance(value, Mapping) else value
-    return all(_is_loader(part) or _is_collection(part) for part in parts)
-
-
 def adapt_loaders(given: Any, stage: str, *, fast_paths: bool) -> list[LoaderAdapter]:
     """The loaders in what a user gave for a stage. Several training loaders are read in step."""
     if given is None or (isinstance(given, list | tuple) and not given and stage != "train"):
         return []
-    if not _is_collection(given):
+    if not is_collection(given):
         if not hasattr(given, "__iter__") and not hasattr(given, "__getitem__"):
             raise MisconfigurationException(
                 f"the {stage} loader is a {type(given).__name__}, which cannot be iterated"
@@ -152,13 +155,13 @@ def stop_workers(given: Any) -> None:
     """Ends the persistent workers of the loaders in what a user gave."""
     if isinstance(given, DataLoader):
         given._iterator = None
-    elif _is_collection(given):
+    elif is_collection(given):
         for part in given.values() if isinstance(given, Mapping) else given:
             stop_workers(part)
 
 
 def _combine(given: Any) -> Any:
-    if not _is_collection(given):
+    if not is_collection(given):
         return given
     if isinstance(given, Mapping):
         return CombinedLoader(list(map(_combine, given.values())), list(given))

@@ -67,6 +67,8 @@ def model_hooks(module: LightningModule, trainer: "Trainer", compile: Hook | Non
         **_loader_hooks(module, trainer),
         "on_save_checkpoint": partial(_on_save, module, trainer.datamodule),
         "parameter_list": module.named_parameters,
+        "buffer_list": module.buffers,
+        "prepare_data_per_node": lambda: module.prepare_data_per_node,
         "layers": lambda: list(module.named_modules())[1:],
         "state_dict": module.state_dict,
         "load_state_dict": partial(_load_weights, module),
@@ -87,6 +89,7 @@ def datamodule_hooks(datamodule: object, trainer: "Trainer") -> Hooks:
     return {
         **overrides(datamodule, names),
         **{name: hook for name, hook in loaders.items() if name not in trainer._outranked_loaders},
+        "prepare_data_per_node": lambda: getattr(datamodule, "prepare_data_per_node", True),
         "state_key": lambda: type(datamodule).__qualname__,
         "hyperparameters": partial(_logged_hparams, datamodule),
     }

@@ -29,6 +29,8 @@ def _options(
 ) -> Any:
     if enable_graph:
         raise MisconfigurationException("logged values are always detached; drop enable_graph")
+    if sync_dist_group is not None:
+        raise MisconfigurationException("values are reduced over all ranks; drop sync_dist_group")
     return _native.LogOptions(
         prog_bar,
         logger,

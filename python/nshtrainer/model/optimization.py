@@ -38,7 +38,7 @@ class OptimizingModule(AttachedModule):
         trainer = self.trainer
         trainer._backward_arguments[:] = (args, kwargs) if args or kwargs else ()
         try:
-            trainer._native.backward(loss)
+            trainer._native.backward(loss, trainer.strategy.shares_gradients)
         finally:
             trainer._backward_arguments.clear()
 

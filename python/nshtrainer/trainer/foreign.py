@@ -13,6 +13,7 @@ from nshtrainer.loggers.base import LoggerConfigBase
 from nshtrainer.profiler.base import BaseProfilerConfig
 from nshtrainer.trainer.accelerator import AcceleratorConfigBase
 from nshtrainer.trainer.plugin.base import PluginConfigBase
+from nshtrainer.trainer.strategy import StrategyConfigBase, build_strategy
 
 if TYPE_CHECKING:
     from nshtrainer.trainer.config import TrainerConfig
@@ -28,6 +29,7 @@ _KINDS: list[tuple[type, str, Callable[[Any, TrainerConfig], Any]]] = [
     (CallbackConfigBase, "callback", _callbacks),
     (BaseProfilerConfig, "profiler", lambda c, owner: c.create_profiler(owner)),
     (PluginConfigBase, "plugin", lambda c, owner: c.create_plugin(owner)),
+    (StrategyConfigBase, "strategy", build_strategy),
     (AcceleratorConfigBase, "accelerator", lambda c, _: c.create_accelerator()),
 ]
 

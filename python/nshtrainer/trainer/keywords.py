@@ -42,6 +42,8 @@ def _plain(key: str, value: Any) -> Any:
         return format_duration(value)
     if isinstance(value, os.PathLike):
         return os.fspath(value)
+    if key == "strategy" and isinstance(config := getattr(value, "config", None), Config):
+        return config
     if key == "devices" and isinstance(value, str) and value not in ("auto", "all"):
         return [int(index) for index in value.split(",") if index] if "," in value else int(value)
     return str(value) if key == "precision" and value is not None else value

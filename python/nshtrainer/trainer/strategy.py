@@ -1,46 +1,51 @@
-"""How a run's processes talk to each other."""
+"""The kind of config that decides how work is spread over devices."""
 
-from typing import Any, TypeVar
+from __future__ import annotations
 
-import torch
+from abc import ABC, abstractmethod
+from typing import TYPE_CHECKING, Annotated, Any, Literal, TypeAlias
 
-_T = TypeVar("_T")
+from nshtrainer import _native
+from nshtrainer._config import Config, Registry, fields, to_tree
+
+if TYPE_CHECKING:
+    from nshtrainer.trainer.config import TrainerConfig
 
 
-class SingleDeviceStrategy:
-    """One process on one device, for which every collective operation is the identity."""
+class StrategyConfigBase(Config, ABC):
+    """The base of configs that build a strategy."""
 
-    global_rank = local_rank = node_rank = 0
-    world_size = 1
-    is_global_zero = True
+    @abstractmethod
+    def create_strategy(self, trainer_config: TrainerConfig) -> Any:
+        """A strategy, such as `nshtrainer.strategies.DDPStrategy(...)`."""
 
-    def __init__(self, root_device: torch.device) -> None:
-        self.root_device = root_device
 
-    def __setattr__(self, name: str, value: Any) -> None:
-        if name in ("optimizers", "lr_scheduler_configs"):
-            raise AttributeError(f"the strategy holds no {name}; assign trainer.{name}")
-        super().__setattr__(name, value)
+strategy_registry = Registry(StrategyConfigBase, discriminator="name", kind="strategy")
+StrategyConfig: TypeAlias = Annotated[StrategyConfigBase, strategy_registry]
+StrategyLiteral: TypeAlias = Literal[
+    "auto",
+    "single_device",
+    "ddp",
+    "ddp_spawn",
+    "ddp_fork",
+    "ddp_notebook",
+    "ddp_find_unused_parameters_true",
+    "ddp_find_unused_parameters_false",
+    "ddp_spawn_find_unused_parameters_true",
+    "ddp_spawn_find_unused_parameters_false",
+    "ddp_fork_find_unused_parameters_true",
+    "ddp_fork_find_unused_parameters_false",
+]
 
-    def barrier(self, name: str | None = None) -> None:
-        """Waits for every process."""
 
-    def broadcast(self, obj: _T, src: int = 0) -> _T:
-        """The object of process `src`."""
-        return obj
+@strategy_registry.register
+class DDPStrategyConfig(fields.DDPStrategyConfig, StrategyConfigBase):
+    def create_strategy(self, trainer_config: TrainerConfig) -> Any:
+        return _native.create_strategy(to_tree(self))
 
-    def reduce(self, tensor: _T, group: Any = None, reduce_op: Any = "mean") -> _T:
-        """The tensor reduced over all processes."""
-        return tensor
 
-    def reduce_boolean_decision(self, decision: bool, all: bool = True) -> bool:
-        """Whether all, or any, of the processes decided so."""
-        return decision
-
-    def all_gather(self, tensor: _T, group: Any = None, sync_grads: bool = False) -> _T:
-        """The tensor; only with several processes does it gain a first dimension."""
-        return tensor
-
-    def all_gather_object(self, obj: _T, group: Any = None) -> list[_T]:
-        """Each process's object, in rank order."""
-        return [obj]
+def build_strategy(config: StrategyConfigBase, trainer_config: TrainerConfig) -> Any:
+    """The engine's strategy for a config, whose factory may give one that stands for another."""
+    built = config.create_strategy(trainer_config)
+    inner = getattr(built, "config", None)
+    return build_strategy(inner, trainer_config) if isinstance(inner, StrategyConfigBase) else built

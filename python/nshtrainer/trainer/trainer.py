@@ -11,6 +11,8 @@ from nshtrainer._adapters.callbacks import CHECKPOINT, LentCallbacks, callback_h
 from nshtrainer._adapters.loaders import LoaderAdapter, adapt_loaders, stop_workers
 from nshtrainer._adapters.model import datamodule_hooks, model_hooks, outranked_loaders
 from nshtrainer._adapters.optimizers import check_schedulers, parse_optimizers, stepped_by_hand
+from nshtrainer._adapters.ranks import FrontEnd
+from nshtrainer._adapters.sharding import shard_loaders
 from nshtrainer._config import MISSING, to_public_tree
 from nshtrainer._environment import capture_environment
 from nshtrainer.callbacks import Callback
@@ -61,7 +63,11 @@ class Trainer(DistributedPredictionMixin, CheckpointingTrainer):
             self.hparams.id = self.hparams.generate_id()
         tree = self.hparams._engine_tree()
         self._io = take_checkpoint_io(tree, live.plugins, self.hparams)
-        super().__init__(_native.Trainer(tree, live.callbacks, live.logger, live.plugins, self._io))
+        super().__init__(
+            _native.Trainer(
+                tree, live.callbacks, live.logger, live.plugins, self._io, FrontEnd(self.hparams)
+            )
+        )
         self.loggers: list[Any]
         self.callbacks, self.loggers = self._native.take_components()
         # As in Lightning, the default saving gives way to a callback that the module brings.
@@ -133,8 +139,15 @@ class Trainer(DistributedPredictionMixin, CheckpointingTrainer):
         ckpt_path: CheckpointPath = None,
         weights_only: bool | None = None,
     ) -> list[Any] | None:
-        """Returns the prediction of each batch; with several loaders, a list of those for each."""
-        keep = return_predictions is not False
+        """Returns the prediction of each batch; with several loaders, a list of those for each.
+
+        Each rank returns its own. Spawned and forked ranks cannot, so by default they return None.
+        """
+        keep = (
+            not self._native.has_temporary_ranks
+            if return_predictions is None
+            else return_predictions
+        )
         results = self._run(
             "predict", model, dataloaders, datamodule, ckpt_path, weights_only, keep=keep
         )
@@ -209,9 +222,10 @@ class Trainer(DistributedPredictionMixin, CheckpointingTrainer):
         self._set_optimizers(self._optimizers, schedulers)
 
     def print(self, *args: Any, **kwargs: Any) -> None:
-        """Prints without garbling the progress bar."""
-        _native.clear_status()
-        print(*args, **kwargs)
+        """Prints on rank 0, without garbling the progress bar."""
+        if self.is_global_zero:
+            _native.clear_status()
+            print(*args, **kwargs)
 
     def _run(
         self,
@@ -334,6 +348,9 @@ class Trainer(DistributedPredictionMixin, CheckpointingTrainer):
                     vars(callback).pop(name, None)
 
     def _adapt_loaders(self, given: Any, stage: str) -> list[LoaderAdapter]:
+        if self.world_size > 1 and self.hparams.use_distributed_sampler is not False:
+            padded = stage == "train" or self.hparams.pad_evaluation_shards
+            given = shard_loaders(given, _native.Shard(self.global_rank, self.world_size, padded))
         if given is not None:
             setattr(self, _LOADER_ATTRIBUTES[stage], given)
         return adapt_loaders(given, stage, fast_paths=self.hparams.fast_paths)

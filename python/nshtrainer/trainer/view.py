@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 from typing import Any, Generic, TypeVar
 
 from nshtrainer.trainer.metric_view import MetricView
-from nshtrainer.trainer.strategy import SingleDeviceStrategy
+from nshtrainer.trainer.ranks import Strategy
 from nshtrainer.utilities.exceptions import MisconfigurationException
 
 _T = TypeVar("_T")
@@ -55,7 +55,9 @@ def _in_stage(stage: str) -> Any:
 
 
 def _batch_counts(stage: str) -> Any:
-    return property(lambda self: [n or math.inf for n in self._native.batch_counts(stage)])
+    return property(
+        lambda self: [math.inf if n is None else n for n in self._native.batch_counts(stage)]
+    )
 
 
 @dataclass(frozen=True)
@@ -88,7 +90,7 @@ class TrainerView:
         self._schedule = native.schedule
         self._metric_log = native.metrics
         self._status = "initializing"
-        self.strategy = SingleDeviceStrategy(native.device)
+        self.strategy = Strategy.of(native)
 
     global_step = _Forwarded[int]()
     current_epoch = _Forwarded[int]()
@@ -116,7 +118,7 @@ class TrainerView:
     node_rank = _Forwarded[int]("strategy")
     world_size = _Forwarded[int]("strategy")
     is_global_zero = _Forwarded[bool]("strategy")
-    num_nodes = num_devices = 1
+    num_nodes = _Forwarded[int]("strategy")
 
     training = _in_stage("train")
     validating = _in_stage("validate")
@@ -126,6 +128,11 @@ class TrainerView:
     num_val_batches = _batch_counts("validate")
     num_test_batches = _batch_counts("test")
     num_predict_batches = _batch_counts("predict")
+
+    @property
+    def num_devices(self) -> int:
+        """The ranks on each machine."""
+        return self.world_size // self.num_nodes
 
     @property
     def num_training_batches(self) -> int | float:

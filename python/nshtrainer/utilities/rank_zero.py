@@ -10,13 +10,15 @@ from nshtrainer._output import logger
 
 _P = ParamSpec("_P")
 _T = TypeVar("_T")
+# What launchers set, which is all there is to go by until a trainer exists.
+_RANK_VARIABLES = ("RANK", "OMPI_COMM_WORLD_RANK", "PMI_RANK", "JSM_NAMESPACE_RANK", "SLURM_PROCID")
 
 
 class _RankZeroOnly:
     """Decorates a function so that other ranks skip it, and get `default`."""
 
     def __init__(self) -> None:
-        self.rank = int(os.environ.get("RANK") or os.environ.get("SLURM_PROCID") or 0)
+        self.rank = int(next(filter(None, map(os.environ.get, _RANK_VARIABLES)), 0))
 
     def __call__(self, fn: Callable[_P, _T], default: _T | None = None) -> Callable[_P, _T | None]:
         @functools.wraps(fn)

@@ -133,17 +133,21 @@ std::filesystem::path CheckpointBase::path_for(const CheckpointMetadata& candida
 
 void CheckpointBase::save_checkpoints(Run& run) {
   if (!may_save(run)) return;
+  // Rank 0 decides for all, since every rank takes part in a save.
+  Collectives& peers = run.collectives();
+  run.metrics().synchronize();
   CheckpointMetadata candidate = run.checkpoints().describe();
   candidate.metrics.update({{"epoch", candidate.epoch}, {"step", candidate.global_step}});
-  if (options_.topk && std::cmp_greater_equal(rank_of(candidate), *options_.topk)) return;
-  if (!kept_.empty() && run.checkpoints().diverged()) {
-    if (!std::exchange(warned_of_divergence_, true)) {
+  if (peers.decide(options_.topk && std::cmp_greater_equal(rank_of(candidate), *options_.topk)))
+    return;
+  if (peers.decide(!kept_.empty()) && run.checkpoints().diverged()) {
+    if (run.is_global_zero() && !std::exchange(warned_of_divergence_, true)) {
       warn(concat("the weights are not finite at step ", candidate.global_step, ", so ",
                   kept_.front().path.string(), " is kept in their place"));
     }
     return;
   }
-  Destination destination{path_for(candidate)};
+  Destination destination{peers.broadcast(path_for(candidate).string()).as_string()};
   std::erase_if(kept_,
                 [&](const SavedCheckpoint& saved) { return saved.path == destination.path; });
   insert({destination.path, candidate});

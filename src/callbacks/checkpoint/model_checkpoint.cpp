@@ -54,7 +54,7 @@ ModelCheckpoint::ModelCheckpoint(const ModelCheckpointOptions& options)
 
 void ModelCheckpoint::setup(Run& run, Entry entry) {
   if (options_.folder.empty()) options_.folder = run.settings().folder / "checkpoint";
-  timed_save_ = Clock::now();
+  timed_save_ = run.now();
   if (keeper_.empty())
     keeper_ = concat(run.settings().id, ' ', options_.filename, ' ', state_key());
   CheckpointBase::setup(run, entry);
@@ -100,10 +100,10 @@ void ModelCheckpoint::on_train_batch_end(Run& run, const StepOutput&, const Batc
                                          const BatchPosition&) {
   const int64_t steps = arguments_.every_n_train_steps.value_or(0);
   const auto& time = arguments_.train_time_interval;
-  const bool due = (steps > 0 && run.global_step() % steps == 0) ||
-                   (time && Clock::now() - timed_save_ >= *time);
+  const bool due =
+      (steps > 0 && run.global_step() % steps == 0) || (time && run.now() - timed_save_ >= *time);
   if (!due || run.global_step() == top_saved_at_) return;
-  timed_save_ = Clock::now();
+  timed_save_ = run.now();
   save_top(run);
   save_last(run);
 }
@@ -146,6 +146,7 @@ void ModelCheckpoint::save_top(Run& run) {
   top_saved_at_ = run.global_step();
   if (const auto& monitor = arguments_.monitor;
       monitor && monitor != "step" && monitor != "epoch") {
+    run.metrics().synchronize();
     // Saving by step can come before the first validation has logged it.
     const bool early = every_n_epochs_ == 0 && run.progress().validation_batches.empty() &&
                        (run.progress().epochs == 0 || !run.batch_counts(Stage::validate).empty());
@@ -164,7 +165,8 @@ void ModelCheckpoint::save_last(Run& run) {
   if (last_path_ && run.checkpoints().diverged()) return;
   if (!last_path_) {
     const size_t taken = arguments_.enable_version_counter ? last_files(options_.folder).size() : 0;
-    last_path_ = last_file(options_.folder, taken);
+    last_path_ =
+        run.collectives().broadcast(last_file(options_.folder, taken).string()).as_string();
   }
   last_saved_at_ = run.global_step();
   request(run, {*last_path_});

@@ -20,16 +20,6 @@ int64_t count_changes(Run& run) {
   return changes;
 }
 
-bool is_signal(const std::exception_ptr& error) {
-  try {
-    std::rethrow_exception(error);
-  } catch (const Interrupted&) {
-    return true;
-  } catch (...) {
-    return false;
-  }
-}
-
 }  // namespace
 
 BestCheckpointCallback::BestCheckpointCallback(CheckpointOptions options, MetricConfig metric)
@@ -57,13 +47,13 @@ void BestCheckpointCallback::judge(Run& run) {
 }
 
 void LastCheckpointCallback::on_train_start(Run& run) {
-  saved_at_ = Clock::now();
+  saved_at_ = run.now();
   saved_changes_ = kept_.empty() ? -1 : count_changes(run);
 }
 
 void LastCheckpointCallback::on_train_batch_end(Run& run, const StepOutput&, const Batch&,
                                                 const BatchPosition&) {
-  if (interval_ && Clock::now() - saved_at_ >= *interval_) save(run);
+  if (interval_ && run.now() - saved_at_ >= *interval_) save(run);
 }
 
 void LastCheckpointCallback::on_validation_end(Run& run) {
@@ -72,17 +62,17 @@ void LastCheckpointCallback::on_validation_end(Run& run) {
 
 // This is the first hook to follow all of the model's own.
 void LastCheckpointCallback::teardown(Run& run, Entry) {
-  if (may_save(run) && count_changes(run) != saved_changes_) save(run);
+  if (may_save(run) && run.collectives().decide(count_changes(run) != saved_changes_)) save(run);
 }
 
 void LastCheckpointCallback::on_exception(Run& run, const std::exception_ptr& error) {
-  if (is_signal(error)) save(run);
+  if (interruption_in(error)) save(run);
 }
 
 void LastCheckpointCallback::save(Run& run) {
   if (!may_save(run)) return;
   save_checkpoints(run);
-  saved_at_ = Clock::now();
+  saved_at_ = run.now();
   saved_changes_ = count_changes(run);
 }
 

@@ -1,0 +1,97 @@
+"""What Python adds to starting and connecting ranks."""
+
+import atexit
+import os
+import sys
+import weakref
+from datetime import timedelta
+from typing import Any
+
+import torch
+import torch.distributed as dist
+
+from nshtrainer.utilities.exceptions import MisconfigurationException
+from nshtrainer.utilities.rank_zero import rank_zero_only
+
+
+def _is_interactive() -> bool:
+    """Whether there is no script that another process could run."""
+    return not hasattr(sys.modules["__main__"], "__file__") or bool(sys.flags.interactive)
+
+
+class FrontEnd:
+    """Implements `nt::FrontEnd` on `torch.distributed`, whose default group torchmetrics needs."""
+
+    def __init__(self, config: Any) -> None:
+        self._config: Any = weakref.ref(
+            config
+        )  # It may hold live objects, which C++ must not keep.
+        self._replaced_hook = sys.excepthook
+
+    def prefers_all_devices(self) -> bool:
+        return not _is_interactive()
+
+    def start_method(self, wanted: str) -> str:
+        if wanted == "fork" or not _is_interactive():
+            return wanted
+        if self._config().strategy in (None, "auto"):
+            return "fork"
+        raise MisconfigurationException(
+            "the other ranks cannot run an interactive session again; use strategy='ddp_notebook'"
+        )
+
+    def identify(self, run_id: str, ranks: Any) -> None:
+        self._config().id = run_id
+        if ranks.world_size > 1:
+            rank_zero_only.rank = ranks.global_rank
+
+    def start_ranks(self, world: Any, method: str) -> None:
+        self.flush()
+        if method == "popen":
+            world.launch([])
+        elif torch.cuda.is_initialized() or dist.is_initialized():  # type: ignore[no-untyped-call]
+            raise MisconfigurationException(
+                "ranks cannot be forked once CUDA or torch.distributed is in use; restart the "
+                "interpreter, or run a script with strategy='ddp'"
+            )
+        else:
+            world.fork()
+
+    def create_groups(self, world: Any, device: torch.device, timeout: float) -> tuple[Any, Any]:
+        if device.type == "cuda":
+            torch.cuda.set_device(device)
+        if not dist.is_initialized():
+            # It stays set, so that groups which the user makes listen in the same place.
+            if interface := world.gloo_interface():
+                os.environ["GLOO_SOCKET_IFNAME"] = interface
+            self._replaced_hook = sys.excepthook
+            dist.init_process_group(
+                "cpu:gloo,cuda:nccl" if device.type == "cuda" else "gloo",
+                store=dist.PrefixStore("python", world.store()),
+                rank=world.ranks.global_rank,
+                world_size=world.ranks.world_size,
+                timeout=timedelta(seconds=timeout),
+            )
+            atexit.register(self.release_groups)
+        if (dist.get_rank(), dist.get_world_size()) != (
+            world.ranks.global_rank,
+            world.ranks.world_size,
+        ):
+            raise MisconfigurationException(
+                f"torch.distributed is set up as rank {dist.get_rank()} of {dist.get_world_size()},"
+                f" but this is rank {world.ranks.global_rank} of {world.ranks.world_size}"
+            )
+        group = dist.group.WORLD
+        return group, group if "cpu:" in dist.get_backend_config() else dist.new_group(
+            backend="gloo"
+        )
+
+    def release_groups(self) -> None:
+        atexit.unregister(self.release_groups)
+        if dist.is_initialized():
+            dist.destroy_process_group()
+        sys.excepthook = self._replaced_hook
+
+    def flush(self) -> None:
+        sys.stdout.flush()
+        sys.stderr.flush()

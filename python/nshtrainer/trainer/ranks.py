@@ -1,0 +1,140 @@
+"""`trainer.strategy`: this process's place among the ranks, and what they do together."""
+
+import contextlib
+from collections.abc import Iterator
+from datetime import timedelta
+from typing import Any, Literal, TypeVar
+
+import torch
+import torch.distributed as dist
+from torch.utils._pytree import tree_map
+
+from nshtrainer._config.native_tree import format_duration
+from nshtrainer.trainer.strategy import DDPStrategyConfig
+
+_T = TypeVar("_T")
+
+
+def _from_ranks(name: str) -> Any:
+    return property(lambda self: getattr(self._run.ranks, name))
+
+
+class Strategy:
+    """The collective operations. All ranks call each; in one process it is the identity."""
+
+    _run: Any
+    shares_gradients = True
+
+    global_rank: int = _from_ranks("global_rank")
+    local_rank: int = _from_ranks("local_rank")
+    node_rank: int = _from_ranks("node_rank")
+    world_size: int = _from_ranks("world_size")
+    num_nodes: int = _from_ranks("nodes")
+
+    @staticmethod
+    def of(run: Any) -> "Strategy":
+        """The view of an engine's strategy."""
+        cls = {"single_device": SingleDeviceStrategy, "ddp": DDPStrategy}.get(
+            run.strategy_name, Strategy
+        )
+        strategy: Strategy = object.__new__(cls)
+        strategy._run = run
+        return strategy
+
+    @property
+    def is_global_zero(self) -> bool:
+        """Whether this is the rank that decides and writes."""
+        return self.global_rank == 0
+
+    @property
+    def root_device(self) -> torch.device:
+        """This rank's device."""
+        device: torch.device = self._run.device
+        return device
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        if name in ("optimizers", "lr_scheduler_configs"):
+            raise AttributeError(f"the strategy holds no {name}; assign trainer.{name}")
+        super().__setattr__(name, value)
+
+    def barrier(self, name: str | None = None) -> None:
+        """Waits for every process."""
+        self._run.barrier()
+
+    def broadcast(self, obj: _T, src: int = 0) -> _T:
+        """The object of process `src`."""
+        objects = [obj]
+        if self._run.may_communicate():
+            dist.broadcast_object_list(objects, src)
+        return objects[0]
+
+    def reduce(self, tensor: _T, group: Any = None, reduce_op: Any = "mean") -> _T:
+        """The tensor reduced over all processes, by a `ReduceOp` or the name of one."""
+        if not isinstance(tensor, torch.Tensor) or not self._run.may_communicate():
+            return tensor
+        if isinstance(reduce_op, str):
+            reduce_op = getattr(dist.ReduceOp, reduce_op.upper().replace("MEAN", "AVG"))
+        mean = reduce_op == dist.ReduceOp.AVG
+        total: Any = tensor.detach().clone(memory_format=torch.contiguous_format)
+        dist.all_reduce(total, dist.ReduceOp.SUM if mean or reduce_op is None else reduce_op, group)
+        return total / dist.get_world_size(group) if mean else total  # type: ignore[no-any-return]
+
+    def reduce_boolean_decision(self, decision: bool, all: bool = True) -> bool:
+        """Whether all, or any, of the processes decided so."""
+        votes = torch.tensor(int(decision), device=self.root_device)
+        return bool(self.reduce(votes, reduce_op="min" if all else "max"))
+
+    def all_gather(self, tensor: Any, group: Any = None, sync_grads: bool = False) -> Any:
+        """Each process's tensors and numbers, stacked along a new first dimension, if several."""
+        if not self._run.may_communicate():
+            return tensor
+        from torch.distributed.nn.functional import all_gather
+
+        def gather(part: Any) -> Any:
+            if not isinstance(part, int | float) and not hasattr(part, "__array__"):
+                return part
+            with torch.set_grad_enabled(sync_grads and torch.is_grad_enabled()):
+                own = torch.as_tensor(part, device=self.root_device).contiguous()
+                return torch.stack(all_gather(own, group or dist.group.WORLD))  # type: ignore[no-untyped-call]
+
+        return tree_map(gather, tensor)
+
+    def all_gather_object(self, obj: _T, group: Any = None) -> list[_T]:
+        """Each process's object, in rank order."""
+        if not self._run.may_communicate():
+            return [obj]
+        objects = [obj] * dist.get_world_size(group)
+        dist.all_gather_object(objects, obj, group)
+        return objects
+
+    @contextlib.contextmanager
+    def block_backward_sync(self) -> Iterator[None]:
+        """Keeps the gradients of `manual_backward` on this rank until a later one, or the step."""
+        outer, self.shares_gradients = self.shares_gradients, False
+        try:
+            yield
+        finally:
+            self.shares_gradients = outer
+
+
+class SingleDeviceStrategy(Strategy):
+    """One process on one device."""
+
+
+class DDPStrategy(Strategy):
+    """Data parallelism; as a `Trainer` keyword it stands for a `DDPStrategyConfig`.
+
+    Unused parameters never need a search, so `find_unused_parameters` may have either value.
+    """
+
+    def __init__(
+        self,
+        *,
+        start_method: Literal["popen", "spawn", "fork"] = "popen",
+        timeout: timedelta = timedelta(minutes=30),
+        find_unused_parameters: bool = False,
+        **fields: Any,
+    ) -> None:
+        self.config = DDPStrategyConfig(
+            start_method=start_method, timeout=format_duration(timeout), **fields
+        )
