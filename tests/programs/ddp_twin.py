@@ -19,6 +19,9 @@ class Classifier(L.LightningModule):
         )
         self.accuracy = torchmetrics.Accuracy("multiclass", num_classes=3)
 
+    def on_train_start(self):
+        torch.manual_seed(self.global_rank)  # Lightning has just gone back to the global seed.
+
     def training_step(self, batch, batch_idx):
         loss = nn.functional.cross_entropy(self.net(batch[0]), batch[1])
         self.log("loss", loss, on_epoch=True, sync_dist=True)

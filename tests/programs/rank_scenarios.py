@@ -80,7 +80,7 @@ def line_search(ranks):
         def configure_optimizers(self):
             return torch.optim.LBFGS(self.parameters(), max_iter=3, line_search_fn="strong_wolfe")
 
-    return weights(ranks, Searching(), max_steps=2)
+    return weights(ranks, Searching(), max_steps=2, precision="64-true")
 
 
 @scenario
@@ -158,9 +158,9 @@ def synced_logs(ranks):
             self.log("ranks", 1, reduce_fx="sum", sync_dist=True)
             self.log("first", self.global_rank + 5)
 
-    run = trainer(ranks, logger=True, max_epochs=1, log_every_n_steps=2)
+    run = trainer(ranks, logger=nt.configs.CSVLoggerConfig(), max_epochs=1, log_every_n_steps=2)
     run.fit(Logging(), DataLoader(DATA, 6 // ranks))
-    rows = list(csv.DictReader(Path(run.log_dir, "metrics.csv").open()))
+    rows = list(csv.DictReader(Path(run.logger.log_dir, "metrics.csv").open()))
     return {
         "id": run.hparams.id,
         "rows": [(float(row["synced"]), float(row["own"])) for row in rows if row["synced"]],

@@ -11,12 +11,14 @@ struct Hparams {
   int64_t hidden = 8;
   int64_t signal = 0;
   int64_t signal_at_batch = -1;
+  std::optional<int64_t> signal_rank;
 
   static void describe(nt::Fields<Hparams>& f) {
     f.add("hidden", &Hparams::hidden, "Width of the hidden layer.");
-    f.add("signal", &Hparams::signal, "The signal that the run sends itself.");
+    f.add("signal", &Hparams::signal, "The signal that the run sends itself; with 0, it throws.");
     f.add("signal_at_batch", &Hparams::signal_at_batch,
           "The batch, over all epochs, that sends it.");
+    f.add("signal_rank", &Hparams::signal_rank, "The only rank that sends it.");
   }
 };
 
@@ -29,7 +31,10 @@ class Regression : public nt::Module<Hparams, nt::Example> {
                            {.nonlinearity = nt::TanhNonlinearityConfig{}, .dropout = 0.2}))) {}
 
   nt::StepOutput training_step(const nt::Example& batch, int64_t) override {
-    if (run().progress().total_batches == hparams().signal_at_batch) {
+    const int64_t rank = run().ranks().global;
+    if (run().progress().total_batches == hparams().signal_at_batch &&
+        hparams().signal_rank.value_or(rank) == rank) {
+      if (hparams().signal == 0) throw std::runtime_error("a bad batch");
       std::raise(static_cast<int>(hparams().signal));
     }
     const at::Tensor loss = at::mse_loss(net_->forward(batch.data), batch.target);

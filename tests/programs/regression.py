@@ -14,6 +14,7 @@ class Hparams(nt.Config):
     hidden: int = 8
     signal: int = 0
     signal_at_batch: int = -1
+    signal_rank: int | None = None
 
 
 class Regression(nt.LightningModuleBase[Hparams]):
@@ -26,7 +27,11 @@ class Regression(nt.LightningModuleBase[Hparams]):
         self.net = nt.nn.MLP([4, self.hparams.hidden, 1], activation="tanh", dropout=0.2)
 
     def training_step(self, batch, batch_idx):
-        if self.current_epoch * 7 + batch_idx == self.hparams.signal_at_batch:
+        done = self.current_epoch * self.trainer.num_training_batches + batch_idx
+        chosen = self.hparams.signal_rank in (None, self.global_rank)
+        if chosen and done == self.hparams.signal_at_batch:
+            if not self.hparams.signal:
+                raise RuntimeError("a bad batch")
             signal.raise_signal(self.hparams.signal)
         loss = mse_loss(self.net(batch[0]), batch[1])
         self.log("loss", loss, on_epoch=True)
