@@ -1,3 +1,7 @@
 add_executable(nshtrainer_bench training.cpp)
 nshtrainer_options(nshtrainer_bench)
 target_link_libraries(nshtrainer_bench PRIVATE nshtrainer::nshtrainer)
+
+add_executable(nshtrainer_features features.cpp)
+nshtrainer_options(nshtrainer_features)
+target_link_libraries(nshtrainer_features PRIVATE nshtrainer::nshtrainer)
