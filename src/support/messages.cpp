@@ -43,8 +43,10 @@ spdlog::level::level_enum level_of(Severity severity) {
   return severity == Severity::warning ? spdlog::level::warn : spdlog::level::err;
 }
 
+}  // namespace
+
 // A helper thread has no file of its own, and may be working for any of the runs.
-void write_to_files(Severity severity, std::string_view message) {
+void write_to_message_files(Severity severity, std::string_view message) {
   const std::scoped_lock lock(message_route().mutex);
   const MessageFile* own = nullptr;
   for (const auto& [thread, file] : message_route().files) {
@@ -54,8 +56,6 @@ void write_to_files(Severity severity, std::string_view message) {
     if (own == nullptr || file == own) file->write(severity, message);
   }
 }
-
-}  // namespace
 
 MessageFile::MessageFile(std::filesystem::path run_folder) : run_folder_(std::move(run_folder)) {
   const std::scoped_lock lock(message_route().mutex);
@@ -96,7 +96,7 @@ void report(Severity severity, std::string_view message) {
     const std::scoped_lock lock(message_route().mutex);
     return message_route().handler;
   }();
-  write_to_files(severity, message);
+  write_to_message_files(severity, message);
   clear_status();
   if (handler) {
     handler(severity, message);

@@ -1,6 +1,7 @@
 """The CSV and ActSave loggers, users' own, and how the trainer treats them all."""
 
 import math
+import warnings
 from pathlib import Path
 from typing import Literal
 
@@ -172,3 +173,19 @@ def test_the_actsave_logger_comes_last_and_hands_over_everything(tmp_path):
     assert hyperparameters["model"] == {"width": 2}
     with pytest.raises(ValueError, match="log_dir: ActSave writes"):
         nt.configs.ActSaveLoggerConfig(log_dir=tmp_path)
+
+
+def test_pythons_messages_and_warnings_reach_the_runs_folder_once():
+    class Talking(Counting):
+        def on_train_start(self):
+            nt.utilities.rank_zero_info("%d apples", 3)
+            warnings.warn("careful", stacklevel=1)
+
+    show = warnings.showwarning
+    with pytest.warns(UserWarning, match="careful"):
+        trainer = fit(model=Talking())
+    trainer.validate(dataloaders=batches(1), ckpt_path="last")
+    text = (run_folder(trainer) / "stdio/nshtrainer.log").read_text()
+    for line in ("info: 3 apples", "warning: UserWarning: careful", "info: restoring from"):
+        assert text.count(line) == 1
+    assert warnings.showwarning is show

@@ -22,4 +22,7 @@ class NT_API MessageFile {
   std::filesystem::path run_folder_;
 };
 
+/// Adds a message that reaches the user by another route to the files that `report` would.
+NT_API void write_to_message_files(Severity severity, std::string_view message);
+
 }  // namespace nt

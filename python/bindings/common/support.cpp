@@ -7,7 +7,7 @@
 #include "nshtrainer/support/error.hpp"
 #include "nshtrainer/support/hash.hpp"
 #include "nshtrainer/support/links.hpp"
-#include "nshtrainer/support/messages.hpp"
+#include "nshtrainer/support/message_file.hpp"
 
 namespace nt::python {
 namespace {
@@ -48,6 +48,9 @@ void bind_support(py::module_& module) {
 
   set_console(std::make_shared<PythonConsole>());
   set_message_handler(report_to_python);
+  module.def("write_to_message_files", [](int severity, const py::bytes& message) {
+    write_to_message_files(static_cast<Severity>(severity), std::string_view(message));
+  });
   module.def("print_line", &print_line);
   module.def("clear_status", &clear_status);
 
