@@ -5,7 +5,7 @@
 
 #include "checkpoint/sidecar.hpp"
 #include "checkpoint/tree.hpp"
-#include "nshtrainer/config/json.hpp"
+#include "nshtrainer/support/background.hpp"
 #include "nshtrainer/support/error.hpp"
 #include "nshtrainer/support/files.hpp"
 #include "nshtrainer/support/links.hpp"
@@ -17,15 +17,19 @@ namespace {
 namespace fs = std::filesystem;
 
 // JSON holds no objects, and a Python one must not reach another thread.
-Value without_objects(const Value& tree) {
-  return map_leaves(tree, [](const Value&) { return Value(); });
+Value without_objects(Value tree) {
+  return map_leaves(std::move(tree), [](const Value&) { return Value(); });
 }
 
 }  // namespace
 
 Commit::Commit(CheckpointIO& io, std::vector<Destination> destinations,
-               std::optional<CheckpointMetadata> metadata)
-    : io_(io), destinations_(std::move(destinations)), metadata_(std::move(metadata)) {
+               std::optional<CheckpointMetadata> metadata,
+               std::shared_ptr<const std::string> environment)
+    : io_(io),
+      destinations_(std::move(destinations)),
+      metadata_(std::move(metadata)),
+      environment_(std::move(environment)) {
   // The working folder may change while the save is under way.
   for (auto& [path, link, prune, kept_by] : destinations_) {
     if (!path.has_filename()) throw UsageError("a checkpoint needs a file name: " + path.string());
@@ -35,7 +39,7 @@ Commit::Commit(CheckpointIO& io, std::vector<Destination> destinations,
   }
   if (!metadata_) return;
   if (metadata_->checkpoint_timestamp.empty()) metadata_->checkpoint_timestamp = format_timestamp();
-  metadata_->hparams = without_objects(metadata_->hparams);
+  metadata_->hparams = without_objects(std::move(metadata_->hparams));
   metadata_->metrics = without_objects(metadata_->metrics).as_dict();
 }
 
@@ -80,17 +84,23 @@ void Commit::store(const Value& state, const fs::path& path) {
     return;
   }
   AtomicFile file(path);
-  io_.write(state, [&](std::string_view bytes) {
-    // In pieces that the hash leaves in the cache for the write.
-    constexpr size_t kPiece = size_t{1} << 20U;
-    for (size_t done = 0; done < bytes.size(); done += kPiece) {
-      hash_.update(bytes.substr(done, kPiece));
-      file.write(bytes.substr(done, kPiece));
-    }
-  });
+  io_.write(state, [&](std::string_view bytes) { hash_and_write(bytes, file); });
   checksum_ = hash_.finish();
   publish(path, [&] { file.commit(); });
   written_ = path;
+}
+
+// Hashing takes about as long as writing, so a large piece is worth a second thread.
+void Commit::hash_and_write(std::string_view bytes, AtomicFile& file) {
+  constexpr size_t kLarge = size_t{1} << 20U;
+  Background hasher;
+  if (bytes.size() >= kLarge) {
+    hasher.start([&] { hash_.update(bytes); });
+  } else {
+    hash_.update(bytes);
+  }
+  file.write(bytes);
+  hasher.wait();
 }
 
 void Commit::publish(const fs::path& path, const std::function<void()>& put_in_place) {
@@ -101,7 +111,7 @@ void Commit::publish(const fs::path& path, const std::function<void()>& put_in_p
     metadata->checkpoint_path = path.filename();
     metadata->checkpoint_filename = path.filename();
     metadata->checkpoint_checksum = checksum_;
-    json = to_json(*metadata) + '\n';
+    json = sidecar::format(*metadata, environment_.get());
   }
   bool described = metadata_ && attempt([&] { write_file(pending, json); });
   // The old checksum would condemn the new file.

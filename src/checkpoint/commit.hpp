@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "nshtrainer/checkpoint/store.hpp"
+#include "nshtrainer/support/files.hpp"
 #include "nshtrainer/support/hash.hpp"
 
 namespace nt {
@@ -11,9 +12,11 @@ namespace nt {
 /// One save: the files and their metadata, then the links, and only then the pruning.
 class Commit {
  public:
-  /// Does all that must happen on the training thread.
+  /// Does all that must happen on the training thread. `environment` is null, or text from
+  /// `sidecar::format_environment` to replace the metadata's own.
   Commit(CheckpointIO& io, std::vector<Destination> destinations,
-         std::optional<CheckpointMetadata> metadata);
+         std::optional<CheckpointMetadata> metadata,
+         std::shared_ptr<const std::string> environment);
 
   /// Does the rest, on any thread.
   void run(const Value& state);
@@ -29,6 +32,7 @@ class Commit {
 
  private:
   void store(const Value& state, const std::filesystem::path& path);
+  void hash_and_write(std::string_view bytes, AtomicFile& file);
   void publish(const std::filesystem::path& path, const std::function<void()>& put_in_place);
   void prune(const std::filesystem::path& path);
   bool attempt(const std::function<void()>& step);
@@ -36,6 +40,7 @@ class Commit {
   CheckpointIO& io_;
   std::vector<Destination> destinations_;
   std::optional<CheckpointMetadata> metadata_;
+  std::shared_ptr<const std::string> environment_;
   // Set up on the training thread, so that a fork there never finds OpenSSL's locks held.
   Sha256 hash_;
   std::string checksum_;

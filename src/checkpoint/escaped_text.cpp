@@ -1,5 +1,6 @@
 #include "checkpoint/escaped_text.hpp"
 
+#include <algorithm>
 #include <bit>
 #include <cstdint>
 
@@ -24,6 +25,8 @@ size_t character_length(std::string_view text) {
 }  // namespace
 
 std::string escape_stray_bytes(std::string_view text) {
+  const auto is_ascii = [](unsigned char c) { return c < 0x80; };
+  if (std::ranges::all_of(text, is_ascii)) return std::string(text);
   std::string escaped;
   while (!text.empty()) {
     if (const size_t length = character_length(text)) {
@@ -39,6 +42,7 @@ std::string escape_stray_bytes(std::string_view text) {
 }
 
 std::string restore_stray_bytes(std::string_view text) {
+  if (text.find('\xed') == std::string_view::npos) return std::string(text);
   std::string restored;
   while (!text.empty()) {
     const bool high = text.starts_with("\xed\xb3");

@@ -38,7 +38,7 @@ std::vector<SavedCheckpoint> list_checkpoints(const fs::path& folder) {
     if (!pending && !entry.path().string().ends_with(sidecar::kSuffix)) continue;
     if (entry.is_symlink(ignored)) continue;
     try {
-      CheckpointMetadata metadata = CheckpointMetadata::from_file(entry);
+      CheckpointMetadata metadata = sidecar::decode(sidecar::read_head(entry), entry);
       const fs::path file = folder / fs::path(metadata.checkpoint_filename).filename();
       if (!pending && (metadata_path(file) != entry || !fs::is_regular_file(file, ignored))) {
         throw IoError("its checkpoint is gone");

@@ -14,4 +14,9 @@ LoadedState CheckpointIO::load(const std::filesystem::path& path) { return read_
 
 void CheckpointIO::remove(const std::filesystem::path& path) { remove_file(path); }
 
+bool BackgroundCheckpointIO::survives_damage() const {
+  const CheckpointIO& inner = *inner_;
+  return typeid(inner) == typeid(CheckpointIO) || inner.survives_damage();
+}
+
 }  // namespace nt

@@ -2,7 +2,6 @@
 
 #include <ctime>
 #include <iomanip>
-#include <limits>
 
 #include "checkpoint/sidecar.hpp"
 #include "nshtrainer/config/json.hpp"
@@ -33,15 +32,7 @@ void CheckpointMetadata::describe(Fields<CheckpointMetadata>& f) {
 }
 
 CheckpointMetadata CheckpointMetadata::from_file(const std::filesystem::path& path) {
-  using Limits = std::numeric_limits<double>;
-  auto metadata = from_json_file<CheckpointMetadata>(path);
-  for (const auto& [key, value] : Dict(metadata.metrics)) {
-    if (value == "Infinity") metadata.metrics[key] = Limits::infinity();
-    if (value == "-Infinity") metadata.metrics[key] = -Limits::infinity();
-    // nshtrainer 1.5 wrote null.
-    if (value == "NaN" || value.is_null()) metadata.metrics[key] = Limits::quiet_NaN();
-  }
-  return metadata;
+  return sidecar::decode(read_json_file(path), path);
 }
 
 CheckpointMetadata CheckpointMetadata::from_ckpt_path(const std::filesystem::path& checkpoint) {

@@ -44,7 +44,16 @@ class Pickler {
         break;
       case Value::Kind::tuple: sequence(tree.as_list(), Op::tuple); break;
       case Value::Kind::dict: mapping(tree.as_dict()); break;
-      case Value::Kind::object: tensor(with_plain_memory(as_tensor(tree))); break;
+      case Value::Kind::object: object(tree); break;
+    }
+  }
+
+  // Each pickled object numbers its memo from 0, and reads only the entries that it has set.
+  void object(const Value& leaf) {
+    if (const auto* pickled = leaf.get_if<PickledObject>()) {
+      out_.program += pickled->opcodes;
+    } else {
+      tensor(with_plain_memory(as_tensor(leaf)));
     }
   }
 

@@ -1,8 +1,10 @@
 #include "checkpoint/sidecar.hpp"
 
-#include "nshtrainer/checkpoint/metadata.hpp"
+#include <limits>
+
 #include "nshtrainer/config/json.hpp"
 #include "nshtrainer/support/error.hpp"
+#include "nshtrainer/support/files.hpp"
 #include "nshtrainer/support/hash.hpp"
 #include "nshtrainer/support/links.hpp"
 
@@ -10,6 +12,10 @@ namespace nt::sidecar {
 namespace {
 
 namespace fs = std::filesystem;
+
+// No line break is within a JSON string, and only the outermost keys have this indent.
+constexpr std::string_view kEnvironmentKey = ",\n    \"environment\": ";
+constexpr std::string_view kKeyAfterEnvironment = ",\n    \"hparams\": ";
 
 struct Claim {
   std::string filename;
@@ -19,7 +25,7 @@ struct Claim {
 // Reads only two keys, so that metadata from any version verifies its checkpoint.
 std::optional<Claim> read_claim(const fs::path& metadata) {
   try {
-    const Value tree = read_json_file(metadata);
+    const Value tree = read_head(metadata);
     return Claim{tree.at("checkpoint_filename").as_string(),
                  tree.at("checkpoint_checksum").as_string()};
   } catch (const Error&) {
@@ -43,6 +49,47 @@ bool pending_is_current(const fs::path& checkpoint) {
 }
 
 }  // namespace
+
+std::string format_environment(const EnvironmentConfig& environment) {
+  Dict wrapped;
+  wrapped["environment"] = to_value(environment);
+  std::string text = format_json(std::move(wrapped));
+  text.front() = ',';
+  text.resize(text.rfind('\n'));
+  return text;
+}
+
+std::string format(const CheckpointMetadata& metadata, const std::string* environment) {
+  std::string text = to_json(metadata) + '\n';
+  if (environment == nullptr) return text;
+  const size_t start = text.find(kEnvironmentKey);
+  return text.replace(start, text.find(kKeyAfterEnvironment) - start, *environment);
+}
+
+Value read_head(const fs::path& metadata) {
+  std::error_code unknown;
+  if (fs::file_size(metadata, unknown) > kMaxConfigBytes) return read_json_file(metadata);
+  const std::string text = read_file(metadata);
+  const size_t end = text.find(kEnvironmentKey);
+  // Another writer may have put the keys in another order.
+  if (end != std::string::npos && text.find("\n    \"metrics\": ") < end &&
+      text.starts_with("{\n    \"checkpoint_path\": ")) {
+    return parse_json(text.substr(0, end) + '}', metadata.string());
+  }
+  return parse_json(text, metadata.string());
+}
+
+CheckpointMetadata decode(const Value& tree, const fs::path& source) {
+  using Limits = std::numeric_limits<double>;
+  auto metadata = from_value<CheckpointMetadata>(tree, source.string());
+  for (const auto& [key, value] : Dict(metadata.metrics)) {
+    if (value == "Infinity") metadata.metrics[key] = Limits::infinity();
+    if (value == "-Infinity") metadata.metrics[key] = -Limits::infinity();
+    // nshtrainer 1.5 wrote null.
+    if (value == "NaN" || value.is_null()) metadata.metrics[key] = Limits::quiet_NaN();
+  }
+  return metadata;
+}
 
 fs::path pending_path(const fs::path& checkpoint) { return fs::path(checkpoint) += kPendingSuffix; }
 

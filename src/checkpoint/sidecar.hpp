@@ -6,6 +6,8 @@
 #include <string>
 #include <string_view>
 
+#include "nshtrainer/checkpoint/metadata.hpp"
+
 // A checkpoint and its metadata are two files, and no rename replaces both. So the new metadata is
 // first written under a pending name, then the checkpoint is renamed, then the metadata. Whenever a
 // crash comes, the checkpoint matches one of the two.
@@ -13,6 +15,19 @@ namespace nt::sidecar {
 
 inline constexpr std::string_view kSuffix = ".metadata.json";
 inline constexpr std::string_view kPendingSuffix = ".nt-pending";
+
+/// An environment as the lines that it takes in a metadata file.
+std::string format_environment(const EnvironmentConfig& environment);
+
+/// The text of a metadata file, with those lines, if given, in place of its own environment's.
+std::string format(const CheckpointMetadata& metadata, const std::string* environment);
+
+/// The tree of a metadata file up to its environment, which takes far longer to parse than the
+/// rest.
+Value read_head(const std::filesystem::path& metadata);
+
+/// The metadata that a file's tree describes.
+CheckpointMetadata decode(const Value& tree, const std::filesystem::path& source);
 
 /// Where a checkpoint's next metadata waits.
 std::filesystem::path pending_path(const std::filesystem::path& checkpoint);

@@ -38,7 +38,7 @@ class Snapshots::Block {
   void* data_;
 };
 
-Value Snapshots::take(const Value& state) {
+Value Snapshots::take(Value state) {
   struct Copy {
     size_t offset = 0;
     at::Tensor bytes;
@@ -46,7 +46,8 @@ Value Snapshots::take(const Value& state) {
   constexpr size_t kAlignment = 64;
   std::unordered_map<const c10::StorageImpl*, Copy> copies;
   size_t size = 0;
-  const Value sources = map_leaves(state, [&](const Value& leaf) {
+  Value sources = map_leaves(std::move(state), [&](const Value& leaf) -> Value {
+    if (leaf.get_if<PickledObject>() != nullptr) return leaf;
     at::Tensor tensor = with_plain_memory(as_tensor(leaf));
     if (copies.try_emplace(tensor.storage().unsafeGetStorageImpl(), Copy{size}).second) {
       size += (tensor.storage().nbytes() / kAlignment + 1) * kAlignment;
@@ -57,7 +58,8 @@ Value Snapshots::take(const Value& state) {
     block_.reset();
     block_ = std::make_shared<Block>(size);
   }
-  return map_leaves(sources, [&](const Value& leaf) {
+  return map_leaves(std::move(sources), [&](const Value& leaf) -> Value {
+    if (leaf.get_if<PickledObject>() != nullptr) return leaf;
     const at::Tensor& tensor = as_tensor(leaf);
     Copy& copy = copies.at(tensor.storage().unsafeGetStorageImpl());
     if (!copy.bytes.defined()) {

@@ -11,7 +11,7 @@ namespace nt {
 class Snapshots {
  public:
   /// A copy of a plain state that training cannot change. Tensors that shared memory still do.
-  Value take(const Value& state);
+  Value take(Value state);
 
   /// Lets the system take the block back if it runs short, unless a snapshot is still alive.
   void rest();

@@ -7,6 +7,7 @@
 #include "checkpoint/commit.hpp"
 #include "checkpoint/sidecar.hpp"
 #include "checkpoint/snapshot.hpp"
+#include "checkpoint/tree.hpp"
 #include "nshtrainer/support/background.hpp"
 #include "nshtrainer/support/error.hpp"
 #include "nshtrainer/support/messages.hpp"
@@ -15,6 +16,7 @@ namespace nt {
 
 struct CheckpointStore::State {
   std::shared_ptr<CheckpointIO> io;
+  std::shared_ptr<const std::string> environment;
   pid_t process = ::getpid();
   std::vector<SavedCheckpoint> finished;
   // The writer's thread has these three to itself until it is joined.
@@ -22,6 +24,13 @@ struct CheckpointStore::State {
   std::unique_ptr<Commit> commit;
   std::exception_ptr error;
   Background writer;
+
+  void begin_commit(std::vector<Destination> destinations,
+                    std::optional<CheckpointMetadata> metadata) {
+    commit =
+        std::make_unique<Commit>(*io, std::move(destinations), std::move(metadata), environment);
+    process = ::getpid();
+  }
 
   void run_commit(const Value& state) {
     try {
@@ -46,21 +55,30 @@ CheckpointStore::~CheckpointStore() {
   }
 }
 
-void CheckpointStore::save(const Value& state, std::vector<Destination> destinations,
+void CheckpointStore::set_environment(const EnvironmentConfig& environment) {
+  state_->environment = std::make_shared<std::string>(sidecar::format_environment(environment));
+}
+
+void CheckpointStore::save_and_wait(const Value& state, std::vector<Destination> destinations,
+                                    std::optional<CheckpointMetadata> metadata) {
+  wait();
+  if (destinations.empty()) return;
+  state_->begin_commit(std::move(destinations), std::move(metadata));
+  state_->run_commit(state);
+  wait();
+}
+
+void CheckpointStore::save(Value state, std::vector<Destination> destinations,
                            std::optional<CheckpointMetadata> metadata) {
   wait();
   if (destinations.empty()) return;
   State& own = *state_;
-  auto commit = std::make_unique<Commit>(*own.io, std::move(destinations), std::move(metadata));
-  const bool in_background = own.io->in_background() && is_plain_state(state);
-  Value snapshot = in_background ? own.snapshots.take(state) : Value();
-  own.commit = std::move(commit);
-  own.process = ::getpid();
-  if (!in_background) {
-    own.run_commit(state);
-    wait();
+  if (!own.io->in_background() || !make_plain(state)) {
+    save_and_wait(state, std::move(destinations), std::move(metadata));
     return;
   }
+  Value snapshot = own.snapshots.take(std::move(state));
+  own.begin_commit(std::move(destinations), std::move(metadata));
   own.writer.start([&own, snapshot = std::move(snapshot)]() mutable {
     own.run_commit(std::exchange(snapshot, {}));
     own.snapshots.rest();
@@ -69,7 +87,7 @@ void CheckpointStore::save(const Value& state, std::vector<Destination> destinat
 
 void CheckpointStore::complete(Destination destination) {
   wait();
-  Commit commit(*state_->io, {std::move(destination)}, std::nullopt);
+  Commit commit(*state_->io, {std::move(destination)}, std::nullopt, nullptr);
   commit.clear_remains();
   commit.link_and_prune();
   for (const std::string& warning : commit.warnings) warn(warning);
@@ -78,7 +96,7 @@ void CheckpointStore::complete(Destination destination) {
 void CheckpointStore::wait() {
   if (state_->inherited_a_save()) {
     const State* abandoned = state_.release();
-    state_ = std::make_unique<State>(abandoned->io);
+    state_ = std::make_unique<State>(abandoned->io, abandoned->environment);
   }
   if (!state_->commit) return;
   state_->writer.wait();
@@ -96,8 +114,18 @@ std::vector<SavedCheckpoint> CheckpointStore::take_finished() {
 
 LoadedState CheckpointStore::load(const std::filesystem::path& path) {
   wait();
-  verify_checkpoint(path);
-  return state_->io->load(path);
+  Background verifier;
+  verifier.start([&] { verify_checkpoint(path); });
+  // Hashing takes as long as reading, and the built-in reader is safe on a damaged file.
+  if (!state_->io->survives_damage()) verifier.wait();
+  try {
+    LoadedState loaded = state_->io->load(path);
+    verifier.wait();
+    return loaded;
+  } catch (...) {
+    verifier.wait();
+    throw;
+  }
 }
 
 void CheckpointStore::remove(const std::filesystem::path& path, bool metadata) {

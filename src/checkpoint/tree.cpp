@@ -36,30 +36,58 @@ std::string foreign_part_at(const Value& tree, size_t depth) {
       const std::string part = foreign_part_at(item, depth + 1);
       if (!part.empty()) return concat('[', key.summary(), ']', part);
     }
-  } else if (tree.kind() == Value::Kind::object && !is_dense_tensor(tree)) {
+  } else if (tree.kind() == Value::Kind::object && !is_dense_tensor(tree) &&
+             tree.get_if<PickledObject>() == nullptr) {
     return " is neither plain data nor a dense tensor";
   }
   return "";
 }
 
-}  // namespace
-
-Value map_leaves(const Value& tree, const std::function<Value(const Value&)>& replace) {
-  if (tree.is_sequence()) {
-    List items;
-    items.reserve(tree.as_list().size());
-    for (const Value& item : tree.as_list()) items.push_back(map_leaves(item, replace));
-    if (tree.kind() == Value::Kind::tuple) return Tuple{std::move(items)};
-    return items;
-  }
-  if (tree.is_dict()) {
+void replace_leaves(Value& tree, const std::function<Value(const Value&)>& replace) {
+  if (tree.kind() == Value::Kind::object) {
+    tree = replace(tree);
+  } else if (tree.is_sequence()) {
+    for (Value& item : tree.as_list()) replace_leaves(item, replace);
+  } else if (tree.is_dict() &&
+             std::ranges::all_of(tree.as_dict(), is_hashable, &Dict::Item::first)) {
+    for (const auto& [key, item] : tree.as_dict()) {
+      if (item.kind() >= Value::Kind::list) replace_leaves(tree.as_dict()[key], replace);
+    }
+  } else if (tree.is_dict()) {
     Dict dict;
     for (const auto& [key, item] : tree.as_dict()) {
       dict[map_leaves(key, replace)] = map_leaves(item, replace);
     }
-    return dict;
+    tree = std::move(dict);
   }
-  return tree.kind() == Value::Kind::object ? replace(tree) : tree;
+}
+
+ObjectPickler& object_pickler() {
+  static ObjectPickler pickler;
+  return pickler;
+}
+
+}  // namespace
+
+Value map_leaves(Value tree, const std::function<Value(const Value&)>& replace) {
+  replace_leaves(tree, replace);
+  return tree;
+}
+
+void set_object_pickler(ObjectPickler pickler) { object_pickler() = std::move(pickler); }
+
+bool make_plain(Value& tree) {
+  if (is_plain_state(tree)) return true;
+  bool possible = object_pickler() != nullptr;
+  Value plain = map_leaves(tree, [&](const Value& leaf) {
+    if (!possible || is_dense_tensor(leaf)) return leaf;
+    std::optional<std::string> opcodes = object_pickler()(leaf);
+    possible = opcodes.has_value();
+    return possible ? Value::object(PickledObject{std::move(*opcodes)}) : leaf;
+  });
+  if (!is_plain_state(plain)) return false;
+  tree = std::move(plain);
+  return true;
 }
 
 std::string find_foreign_part(const Value& tree) {

@@ -7,8 +7,16 @@
 
 namespace nt {
 
-/// A copy of the tree with each object leaf replaced.
-Value map_leaves(const Value& tree, const std::function<Value(const Value&)>& replace);
+/// The leaf that stands for an object which has been pickled already.
+struct PickledObject {
+  std::string opcodes;
+};
+
+/// The tree with each object leaf replaced.
+Value map_leaves(Value tree, const std::function<Value(const Value&)>& replace);
+
+/// Pickles the tree's objects other than tensors; returns false, and changes nothing, if it cannot.
+bool make_plain(Value& tree);
 
 /// What keeps the tree from being plain, with its place, or empty text.
 std::string find_foreign_part(const Value& tree);

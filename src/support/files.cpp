@@ -64,7 +64,15 @@ AtomicFile::~AtomicFile() {
   if (is_own_temporary(temporary_)) ::unlink(temporary_.c_str());
 }
 
-void AtomicFile::write(std::string_view bytes) { write_all(descriptor_, bytes, path_); }
+void AtomicFile::write(std::string_view bytes) {
+  // The disk starts on each piece at once, so that `commit` has little left to wait for.
+  constexpr size_t kPiece = size_t{1} << 22U;
+  for (; bytes.size() >= kPiece; bytes.remove_prefix(kPiece)) {
+    write_all(descriptor_, bytes.substr(0, kPiece), path_);
+    ::sync_file_range(descriptor_, 0, 0, SYNC_FILE_RANGE_WRITE);
+  }
+  write_all(descriptor_, bytes, path_);
+}
 
 void AtomicFile::commit() {
   if (::fsync(descriptor_) != 0 || ::rename(temporary_.c_str(), path_.c_str()) != 0) {

@@ -101,8 +101,8 @@ Dict collect_checkpoint(Run& run, const CheckpointSources& sources, bool weights
                      {"pytorch-lightning_version", kLightningLayout},
                      {"state_dict", run.model().state_dict()},
                      {"loops", lightning_loops(run)},
-                     {"nshtrainer", std::move(own)},
-                     {"trainer_hyper_parameters", sources.config}};
+                     {"nshtrainer", std::move(own)}};
+  checkpoint["trainer_hyper_parameters"] = sources.config;
   if (!weights_only) add_training_state(run, checkpoint);
   if (Value hparams = run.model().hyperparameters(); !hparams.is_null()) {
     checkpoint.update({{"hparams_name", "hparams"}, {"hyper_parameters", std::move(hparams)}});

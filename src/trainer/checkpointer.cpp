@@ -26,10 +26,17 @@ bool weights_are_finite(const Model& model) {
   return std::isfinite(total.value());
 }
 
+// The metadata lists them in its own `environment`.
+Value without_packages(Value config) {
+  config.as_dict()["environment"].as_dict()["python_packages"] = {};
+  return config;
+}
+
 }  // namespace
 
 void Trainer::Checkpointer::set_ready(bool ready) {
   ready_ = ready;
+  environment_is_new_ = environment_is_new_ || ready;
   // A model may be built with infinite weights, as masks.
   if (ready && trainer_.entry() == Entry::fit)
     started_finite_ = weights_are_finite(trainer_.model());
@@ -71,7 +78,8 @@ void Trainer::Checkpointer::complete(Destination destination) {
   if (trainer_.is_global_zero()) store_.complete(sparing_named_file(std::move(destination)));
 }
 
-void Trainer::Checkpointer::commit(std::vector<Destination> destinations, bool weights_only) {
+void Trainer::Checkpointer::commit(std::vector<Destination> destinations, bool weights_only,
+                                   bool awaited) {
   Session* session = trainer_.session_;
   const Profiled profiled("save_checkpoint",
                           session != nullptr ? session->engine.profiler : nullptr);
@@ -80,18 +88,23 @@ void Trainer::Checkpointer::commit(std::vector<Destination> destinations, bool w
       trainer_.datamodule_, trainer_.recorded_config(),
       fitting ? gather_loop_state(trainer_.collectives(), session->fit_loop.state_dict())
               : resting_loop};
-  const Value checkpoint = collect_checkpoint(trainer_, sources, weights_only);
+  Value checkpoint = collect_checkpoint(trainer_, sources, weights_only);
   if (!trainer_.is_global_zero()) return;
   CheckpointMetadata metadata = describe();
-  metadata.environment = trainer_.config_.environment;
-  metadata.hparams =
-      Dict{{"trainer", sources.config}, {"model", trainer_.model().hyperparameters()}};
+  if (std::exchange(environment_is_new_, false))
+    store_.set_environment(trainer_.config_.environment);
+  metadata.hparams = Dict{{"trainer", without_packages(sources.config)},
+                          {"model", trainer_.model().hyperparameters()}};
   // A resumed run logs only what follows the checkpoint, so all before it must be on disk.
   if (session != nullptr) session->engine.with_loggers([](Logger& logger) { logger.save(); });
-  store_.save(checkpoint, std::move(destinations), std::move(metadata));
+  if (awaited) {
+    store_.save_and_wait(checkpoint, std::move(destinations), std::move(metadata));
+  } else {
+    store_.save(std::move(checkpoint), std::move(destinations), std::move(metadata));
+  }
 }
 
-void Trainer::Checkpointer::settle() {
+void Trainer::Checkpointer::carry_out(bool awaited) {
   if (settling_) return;
   settling_ = true;
   const auto done = c10::make_scope_exit([&] { settling_ = false; });
@@ -111,13 +124,13 @@ void Trainer::Checkpointer::settle() {
     // The previous files are announced while they exist, since this save may prune them.
     store_.wait();
     announce();
-    commit(std::move(destinations), weights_only);
+    commit(std::move(destinations), weights_only, awaited);
   }
   announce();
 }
 
 void Trainer::Checkpointer::wait() {
-  settle();
+  carry_out(/*awaited=*/true);
   store_.wait();
   settle();
 }

@@ -14,7 +14,7 @@ class Trainer::Checkpointer final : public Checkpoints {
   void request(Destination destination, bool weights_only) override;
   void complete(Destination destination) override;
   void wait() override;
-  void settle() override;
+  void settle() override { carry_out(/*awaited=*/false); }
   CheckpointMetadata describe() const override;
   std::optional<std::filesystem::path> source() const override { return loaded; }
   bool ready() const override { return ready_; }
@@ -37,7 +37,8 @@ class Trainer::Checkpointer final : public Checkpoints {
 
  private:
   Destination sparing_named_file(Destination destination) const;
-  void commit(std::vector<Destination> destinations, bool weights_only);
+  void carry_out(bool awaited);
+  void commit(std::vector<Destination> destinations, bool weights_only, bool awaited);
   std::vector<std::filesystem::path> paths_named(std::string_view keyword);
   std::vector<std::filesystem::path> paths_by_age();
   Dict read(const std::filesystem::path& path);
@@ -49,6 +50,7 @@ class Trainer::Checkpointer final : public Checkpoints {
   std::array<std::vector<Destination>, 2> requests_;  // Whole, and weights only.
   std::optional<std::filesystem::path> protected_;
   bool ready_ = false;
+  bool environment_is_new_ = true;
   bool started_finite_ = true;
   bool settling_ = false;
 };

@@ -81,3 +81,17 @@ def test_each_loads_and_resumes_the_others_checkpoint(writer, reader):
     assert (trainer.current_epoch, trainer.global_step) == (3, 18)
     unbroken = fit(writer, "third")[1]
     torch.testing.assert_close(resumed.state_dict(), unbroken.state_dict(), rtol=0, atol=0)
+
+
+@pytest.mark.parametrize("arguments", [{}, {"ver": 2, "prefix": "a"}, {"filename": "{epoch:02d}"}])
+@pytest.mark.parametrize(
+    "options",
+    [{}, {"dirpath": "out"}, {"filename": "{loss:.2f}", "auto_insert_metric_name": False}],
+)
+def test_format_checkpoint_name(options, arguments):
+    metrics = {"epoch": torch.tensor(3), "step": 40, "loss": torch.tensor(0.126)}
+    ours, theirs = (
+        L.callbacks.ModelCheckpoint(**options).format_checkpoint_name(metrics, **arguments)
+        for L in (nshtrainer, lightning.pytorch)
+    )
+    assert ours == theirs

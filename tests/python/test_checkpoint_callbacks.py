@@ -1,5 +1,6 @@
 import json
 from argparse import Namespace
+from collections import Counter
 from datetime import timedelta
 from pathlib import Path
 from typing import Literal
@@ -242,3 +243,40 @@ def test_evaluating_a_checkpoint_does_not_use_up_the_next_fit():
 def test_saving_needs_a_model():
     with pytest.raises(AttributeError, match="no model"):
         nt.Trainer(**NO_FILES).save_checkpoint("x.ckpt")
+
+
+def test_objects_that_only_python_knows_do_not_keep_a_save_on_the_training_thread(monkeypatch):
+    def configure_optimizers(self):
+        optimizer = torch.optim.SGD(self.parameters(), 0.1)
+        return [optimizer], [torch.optim.lr_scheduler.MultiStepLR(optimizer, [1, 1, 4])]
+
+    def on_save_checkpoint(self, checkpoint):
+        checkpoint["others"] = [torch.Size([2]), torch.float16, Counter("aab")]
+
+    monkeypatch.delattr(torch, "save")
+    hooks = {"configure_optimizers": configure_optimizers, "on_save_checkpoint": on_save_checkpoint}
+    for epochs in (1, 2):
+        trainer = nt.Trainer(id="run", max_epochs=epochs, **QUIET)
+        trainer.fit(with_hooks(**hooks), loader(), ckpt_path="last")
+    saved = torch.load(FOLDER / "last.ckpt")
+    assert repr(saved["lr_schedulers"][0]["milestones"]) == repr(Counter([1, 1, 4]))
+    assert repr(saved["others"]) == repr([torch.Size([2]), torch.float16, Counter("aab")])
+
+
+def test_an_object_that_holds_a_tensor_still_shares_it_with_the_weights():
+    def on_save_checkpoint(self, checkpoint):
+        checkpoint["held"] = Namespace(bias=self.net[0].bias.detach())
+
+    model = with_hooks(on_save_checkpoint=on_save_checkpoint)
+    nt.Trainer(id="run", max_epochs=1, **QUIET).fit(model, loader())
+    saved = nt.checkpoint.load_checkpoint(FOLDER / "last.ckpt")
+    assert saved["held"].bias.data_ptr() == saved["state_dict"]["net.0.bias"].data_ptr()
+
+
+def test_the_metadata_describes_the_latest_entry_points_environment():
+    trainer = fit(scored(1, 1, 1))
+    trainer.validate(Model(), loader())
+    trainer.save_checkpoint("saved.ckpt")
+    environment = CheckpointMetadata.from_ckpt_path("saved.ckpt").environment
+    assert environment == trainer.hparams.environment
+    assert environment.model.name == "Model" and "torch" in environment.python_packages

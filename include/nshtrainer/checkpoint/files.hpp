@@ -25,6 +25,7 @@ NT_API LoadedState load_checkpoint(const std::filesystem::path& path);
 
 /// The checkpoints that have metadata in a folder, by name, with paths that are right even if the
 /// folder was moved. Links are left out, and so, with a warning, are damaged or orphaned entries.
+/// For each one's `environment` and `hparams`, use `CheckpointMetadata::from_ckpt_path`.
 NT_API std::vector<SavedCheckpoint> list_checkpoints(const std::filesystem::path& folder);
 
 /// Atomically points `link` at a checkpoint and, if asked, its metadata's name at its metadata.

@@ -24,6 +24,9 @@ class NT_API CheckpointIO : public Plugin {
   /// Removes a checkpoint that is no longer wanted; the store removes its metadata.
   virtual void remove(const std::filesystem::path& path);
 
+  /// Whether `load` may start while the store is still verifying the file.
+  virtual bool survives_damage() const { return false; }
+
   /// Whether saving and pruning may run on another thread, with a snapshot of the state.
   virtual bool in_background() const { return false; }
 };
@@ -41,6 +44,7 @@ class NT_API BackgroundCheckpointIO final : public CheckpointIO {
   }
   LoadedState load(const std::filesystem::path& path) override { return inner_->load(path); }
   void remove(const std::filesystem::path& path) override { inner_->remove(path); }
+  bool survives_damage() const override;
   bool in_background() const override { return true; }
 
  private:

@@ -39,10 +39,19 @@ class NT_API CheckpointStore {
   ~CheckpointStore();
 
   /// Waits for the previous save, then writes the state once for all destinations. The caller may
-  /// change its tensors as soon as this returns. A state that is not plain is written before then.
-  /// The metadata's path, file name and checksum are filled in, and its timestamp if it is empty.
-  void save(const Value& state, std::vector<Destination> destinations,
+  /// change its tensors as soon as this returns. A state that cannot be copied is written before
+  /// then. The metadata's path, file name and checksum are filled in, and its timestamp if it is
+  /// empty.
+  void save(Value state, std::vector<Destination> destinations,
             std::optional<CheckpointMetadata> metadata = std::nullopt);
+
+  /// Like `save` and then `wait`, but without copying the tensors.
+  void save_and_wait(const Value& state, std::vector<Destination> destinations,
+                     std::optional<CheckpointMetadata> metadata = std::nullopt);
+
+  /// Replaces the environment in the metadata of later saves. It is most of that file, and this
+  /// way it is turned into text once.
+  void set_environment(const EnvironmentConfig& environment);
 
   /// Waits, and does what a killed process left undone after it had written `destination.path`.
   void complete(Destination destination);

@@ -2,6 +2,7 @@
 
 #include <filesystem>
 #include <functional>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -42,6 +43,12 @@ NT_API void write_torch_file(const Value& state, const ByteSink& sink);
 
 /// Sets what writes the trees that are not plain. Python installs `torch.save` when it starts.
 NT_API void set_foreign_serializer(Serializer serializer);
+
+/// Gives the opcodes of pickle's protocol 2 that build an object, or nothing if it holds a tensor.
+using ObjectPickler = std::function<std::optional<std::string>(const Value& object)>;
+
+/// Sets what lets a tree with other objects be written in the background. Python installs `pickle`.
+NT_API void set_object_pickler(ObjectPickler pickler);
 
 /// Reads a `torch.save` file and runs no code from it. Throws an IoError that names the file if
 /// it is damaged, or would take far more memory than its size.

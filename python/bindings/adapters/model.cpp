@@ -33,6 +33,11 @@ class PyModel final : public PyDataSource<PyHooks<Model>> {
     return {run().optimizers(), run().schedulers()};
   }
 
+  void on_save_checkpoint(Run& run, Dict& checkpoint) override {
+    checkpoint.update(to_tree(call("stored_hparams")).as_dict());
+    PyDataSource::on_save_checkpoint(run, checkpoint);
+  }
+
   void configure_model() override { call("configure_model"); }
 
   NamedTensors parameter_list() const override {

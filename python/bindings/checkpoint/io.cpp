@@ -42,6 +42,9 @@ class NativeWriter : public CheckpointIO {
     }
   }
 
+  // The native reader checks each record before `torch.load` sees any.
+  bool survives_damage() const override { return true; }
+
  protected:
   py::object plugin_;
 };
@@ -55,6 +58,8 @@ class UsersPlugin final : public NativeWriter {
     plugin_.attr("save_checkpoint")(from_tree(state), path);
     return true;
   }
+
+  bool survives_damage() const override { return false; }
 
   void remove(const fs::path& path) override {
     const py::gil_scoped_acquire gil;

@@ -1,5 +1,6 @@
 """The random generators that Python adds to torch's."""
 
+import array
 import contextlib
 import random
 import sys
@@ -9,8 +10,6 @@ from typing import Any
 import torch
 
 from nshtrainer.util.seed import seed_everything
-
-_WORDS = torch.int64
 
 
 def seed(value: int) -> None:
@@ -46,7 +45,9 @@ def seeded(value: int) -> Iterator[None]:
 def state() -> dict[str, Any]:
     """Python's state and, if it is in use, NumPy's, as tensors and plain data."""
     version, words, gaussian = random.getstate()
-    saved: dict[str, Any] = {"python": [version, torch.tensor(words, dtype=_WORDS), gaussian]}
+    # `torch.tensor` takes several times as long, and this runs four times an epoch.
+    packed = torch.frombuffer(array.array("q", words), dtype=torch.int64).clone()
+    saved: dict[str, Any] = {"python": [version, packed, gaussian]}
     if numpy_random := sys.modules.get("numpy.random"):
         name, keys, *rest = numpy_random.get_state()
         saved["numpy"] = [name, torch.from_numpy(keys.astype("int64")), *rest]

@@ -65,7 +65,7 @@ def model_hooks(module: LightningModule, trainer: "Trainer", compile: Hook | Non
         **_optimization_hooks(module, trainer),
         **_transfer_hook(module, trainer.datamodule),
         **_loader_hooks(module, trainer),
-        "on_save_checkpoint": partial(_on_save, module, trainer.datamodule),
+        "stored_hparams": partial(_stored_hparams, module, trainer.datamodule),
         "parameter_list": module.named_parameters,
         "buffer_list": module.buffers,
         "prepare_data_per_node": lambda: module.prepare_data_per_node,
@@ -185,8 +185,9 @@ def _logged_hparams(owner: object) -> Any:
     return (getattr(owner, "_log_hyperparams", False) and to_public_tree(hparams)) or None
 
 
-def _on_save(module: LightningModule, datamodule: object, checkpoint: dict[str, Any]) -> None:
-    """Stores the hyperparameters as they are now and, for `save_hyperparameters`, as objects."""
+def _stored_hparams(module: LightningModule, datamodule: object) -> dict[str, Any]:
+    """A checkpoint's hyperparameters: as they are now and, for `save_hyperparameters`, objects."""
+    checkpoint = {}
     for prefix, owner in (("", module), ("datamodule_", datamodule)):
         hparams = getattr(owner, "hparams", None)
         configured = isinstance(owner, Configured)
@@ -194,7 +195,7 @@ def _on_save(module: LightningModule, datamodule: object, checkpoint: dict[str, 
             stored = to_public_tree(hparams) if configured else picklable_items(hparams or {})
             checkpoint[f"{prefix}hyper_parameters"] = stored
             checkpoint[f"{prefix}hparams_name"] = getattr(owner, "_hparams_name", None)
-    module.on_save_checkpoint(checkpoint)
+    return checkpoint
 
 
 def _to_cpu(step: Hook) -> Callable[..., Any]:

@@ -31,8 +31,12 @@ def read_duration(value: Any) -> Any:
     return value if seconds is None else timedelta(seconds=seconds)
 
 
+# Paths are slow to parse, and each installed package repeats its folder's.
+_parse_path = functools.lru_cache(maxsize=64)(Path)
+
+
 def _read_path(value: Any) -> Any:
-    return Path(value) if isinstance(value, str) else value
+    return _parse_path(value) if isinstance(value, str) else value
 
 
 def _read_tuple(value: Any) -> Any:

@@ -65,6 +65,8 @@ def _refuse_ignored_factory(config: BaseModel) -> None:
 
 
 def _plain(field_type: FieldType, value: Any, foreign: Foreign) -> Any:
+    if value is None or type(value) in (bool, int, float, str):
+        return value
     if value is MISSING:
         return None
     if field_type["kind"] == "any":

@@ -4,7 +4,7 @@ import dataclasses
 import functools
 import numbers
 from argparse import Namespace
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from enum import Enum
 from types import SimpleNamespace
 from typing import Any, TypeVar
@@ -86,17 +86,24 @@ def _dump_model(model: BaseModel, fallback: Fallback) -> Any:
 
 def _holds_iterator(dump: Any) -> bool:
     if isinstance(dump, dict | list | tuple):
-        return any(map(_holds_iterator, dump.values() if isinstance(dump, dict) else dump))
+        items = dump.values() if isinstance(dump, dict) else dump
+        return any(_holds_iterator(item) for item in items if type(item) not in _PLAIN)
     return isinstance(dump, Iterator)
+
+
+def _all_text(items: Iterable[Any]) -> bool:
+    return set(map(type, items)) <= {str}
 
 
 def _mend(dumped: Any, exact: Any) -> Any:
     """Undoes what pydantic's JSON mode does to secrets (stars) and to infinities (null)."""
+    if type(exact) in _PLAIN and dumped is not None:
+        return dumped
     if isinstance(dumped, dict) and isinstance(exact, dict) and len(dumped) == len(exact):
         pairs = zip(dumped.items(), exact.values(), strict=True)
         return {key: _mend(a, b) for (key, a), b in pairs if not isinstance(b, _SECRETS)}
     if isinstance(dumped, list) and isinstance(exact, list | tuple) and len(dumped) == len(exact):
-        return list(map(_mend, dumped, exact))
+        return list(map(_mend, dumped, exact)) if not _all_text(exact) else dumped
     return float(exact) if dumped is None and isinstance(exact, float) else dumped
 
 

@@ -1,7 +1,9 @@
 """`torch.save` and `torch.load`, for the objects that only Python can write or rebuild."""
 
 import errno
+import io
 import os
+import pickle
 from argparse import Namespace
 from collections.abc import Callable
 from pathlib import Path
@@ -28,6 +30,22 @@ def existing(path: AnyPath) -> Path:
 def serialize(state: Any, write: Callable[[Any], None]) -> None:
     """Hands the bytes of `torch.save` to `write`."""
     torch.save(state, cast(IO[bytes], SimpleNamespace(write=write, flush=lambda: None)))
+
+
+class _TensorlessPickler(pickle.Pickler):
+    def persistent_id(self, obj: Any) -> None:
+        if isinstance(obj, torch.Tensor) or torch.is_storage(obj):
+            raise pickle.PicklingError
+
+
+def opcodes_of(value: Any) -> bytes | None:
+    """A pickle without its first and last opcode, or None if only `torch.save` can write it."""
+    pickled = io.BytesIO()
+    try:
+        _TensorlessPickler(pickled, protocol=2).dump(value)
+    except pickle.PicklingError:
+        return None
+    return pickled.getvalue()[2:-1]
 
 
 def read(path: AnyPath, map_location: Any, weights_only: bool | None) -> Any:

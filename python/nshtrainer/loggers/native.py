@@ -63,13 +63,22 @@ class NativeLogger(Logger):
         self._next_step = step + 1
 
     def log_hyperparams(self, params: Any) -> None:
-        self._native.log_hyperparams(to_public_tree(params))
+        self._native.log_hyperparams(to_public_tree(_without_packages(params)))
 
     def save(self) -> None:
         self._native.save()
 
     def finalize(self, status: str) -> None:
         self._native.finalize(status)
+
+
+def _without_packages(params: Any) -> Any:
+    """The installed packages would bury the settings; `run.json` and checkpoints list them."""
+    match params:
+        case {"trainer": {"environment": {"python_packages": dict()} as environment} as trainer}:
+            environment = {**environment, "python_packages": None}
+            return {**params, "trainer": {**trainer, "environment": environment}}
+    return params
 
 
 def wrap_native(native: Any) -> NativeLogger:

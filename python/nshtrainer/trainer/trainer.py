@@ -15,6 +15,7 @@ from nshtrainer._adapters.ranks import FrontEnd
 from nshtrainer._adapters.sharding import shard_loaders
 from nshtrainer._config import MISSING, to_public_tree
 from nshtrainer._environment import capture_environment
+from nshtrainer._output import keeping_warnings
 from nshtrainer.callbacks import Callback
 from nshtrainer.callbacks.early_stopping import EarlyStopping
 from nshtrainer.model.mixins.callback import as_callbacks, registered_callbacks
@@ -258,7 +259,9 @@ class Trainer(DistributedPredictionMixin, CheckpointingTrainer):
             ckpt_path = "best"
         self._io.weights_only = weights_only
         if not self.hparams.barebones:
-            self.hparams.environment = capture_environment(
+            # Assigning would validate every installed package twice more.
+            self.hparams.model_fields_set.add("environment")
+            vars(self.hparams)["environment"] = capture_environment(
                 self._native.folder,
                 config=self.hparams,
                 model=self._module,
@@ -273,7 +276,7 @@ class Trainer(DistributedPredictionMixin, CheckpointingTrainer):
         given_validation = self._adapt_loaders(validation, "validate")
         self._status = "running"
         try:
-            with self._lent():
+            with self._lent(), keeping_warnings():
                 results: list[Any] = self._native.run(entry, given, given_validation, options)
         except BaseException:
             self._status = "interrupted"

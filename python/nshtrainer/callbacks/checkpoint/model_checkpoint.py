@@ -1,6 +1,7 @@
 """Lightning's checkpoint callback."""
 
 import os
+from collections.abc import Mapping
 from datetime import timedelta
 from typing import Any, Literal
 
@@ -72,6 +73,20 @@ class ModelCheckpoint(TopCheckpoints):
     def last_model_path(self) -> str:
         """The path of `last.ckpt`, or empty text until it is saved."""
         return str(self._native.last_path() or "")
+
+    def format_checkpoint_name(
+        self,
+        metrics: Mapping[str, Any],
+        filename: str | None = None,
+        ver: int | None = None,
+        prefix: str | None = None,
+    ) -> str:
+        """The path of a checkpoint that is saved with these values."""
+        values = {key: x.item() if hasattr(x, "item") else x for key, x in metrics.items()}
+        pattern = filename or self.filename or "{epoch}-{step}"
+        stem = _native.checkpoint.format_file_name(pattern, values, self.auto_insert_metric_name)
+        parts = filter(None, (prefix, stem, None if ver is None else f"v{ver}"))
+        return os.path.join(self.dirpath or "", "-".join(parts) + ".ckpt")
 
     def setup(self, trainer: Any, pl_module: Any, stage: str) -> None:
         if self.dirpath is None:
