@@ -38,7 +38,7 @@ struct Attention {
 
   bool is_usual() const {
     const auto is_operand = [](const at::Tensor& t) {
-      return t.dim() == 4 && is_plain(t) && t.stride(3) == 1 && t.size(2) >= 16 && t.size(3) >= 16;
+      return t.dim() == 4 && is_plain(t) && t.stride(3) == 1 && t.size(2) >= 32 && t.size(3) >= 16;
     };
     if (!products_enabled() || !is_operand(query) || !is_operand(key) || !is_operand(value)) {
       return false;

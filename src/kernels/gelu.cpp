@@ -21,12 +21,8 @@ struct Normal {
 Normal normal_at(float x) {
   const float density = 0.39894228F * exponential(-0.5F * x * x);
   const float t = 1 / (1 + 0.2316419F * std::abs(x));
-  float series = 1.330274429F;
-  series = series * t - 1.821255978F;
-  series = series * t + 1.781477937F;
-  series = series * t - 0.356563782F;
-  series = series * t + 0.319381530F;
-  const float tail = density * series * t;
+  const float high = 1.781477937F + t * (-1.821255978F + t * 1.330274429F);
+  const float tail = density * (t * (0.319381530F - t * 0.356563782F + t * t * high));
   return {x < 0 ? tail : 1 - tail, density};
 }
 

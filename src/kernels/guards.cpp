@@ -27,8 +27,8 @@ bool is_plain(const at::Tensor& tensor) {
          tensor.numel() > 0;
 }
 
-at::Tensor allocate(at::IntArrayRef sizes, at::ScalarType type) {
-  return at::detail::empty_cpu(sizes, type);
+at::Tensor allocate(at::IntArrayRef sizes, at::ScalarType type, at::MemoryFormat layout) {
+  return at::detail::empty_cpu(sizes, type, /*pin_memory=*/false, layout);
 }
 
 }  // namespace nt::kernels

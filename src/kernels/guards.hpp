@@ -18,8 +18,9 @@ inline bool is_dense(const at::Tensor& tensor) {
   return is_plain(tensor) && tensor.is_contiguous();
 }
 
-/// An uninitialised, contiguous CPU tensor.
-at::Tensor allocate(at::IntArrayRef sizes, at::ScalarType type = at::kFloat);
+/// An uninitialised CPU tensor.
+at::Tensor allocate(at::IntArrayRef sizes, at::ScalarType type = at::kFloat,
+                    at::MemoryFormat layout = at::MemoryFormat::Contiguous);
 
 /// Calls `work(i)` for each `i` below `count`, on as many threads as repay waking. `cost` is about
 /// how many numbers one call touches.

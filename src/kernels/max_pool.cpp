@@ -45,8 +45,7 @@ std::optional<Pooling> usual_pooling(const at::Tensor& input, at::IntArrayRef wi
                                      at::IntArrayRef dilation, bool ceil_mode) {
   if (stride.empty()) stride = window;
   const auto is_pair = [](at::IntArrayRef list) { return list.size() == 1 || list.size() == 2; };
-  if (!enabled() || input.dim() != 4 || !is_dense(input) || ceil_mode ||
-      input.suggest_memory_format() != at::MemoryFormat::Contiguous ||
+  if (!enabled() || input.dim() != 4 || !is_plain(input) || ceil_mode ||
       !std::ranges::all_of(std::array{window, stride, padding, dilation}, is_pair) ||
       dilation.front() != 1 || dilation.back() != 1 || window.front() != window.back()) {
     return std::nullopt;
@@ -100,7 +99,9 @@ std::tuple<at::Tensor, at::Tensor> routed_max_pool(const at::Tensor& input, at::
                                                    at::IntArrayRef dilation, bool ceil_mode) {
   // The table of pixels takes as long as a few planes.
   const auto pooling = usual_pooling(input, window, stride, padding, dilation, ceil_mode);
-  if (!pooling || pooling->planes < 8 * int64_t{at::get_num_threads()}) {
+  if (!pooling || !input.is_contiguous() ||
+      input.suggest_memory_format() != at::MemoryFormat::Contiguous ||
+      pooling->planes < 8 * int64_t{at::get_num_threads()}) {
     return at::cpu::max_pool2d_with_indices(input, window, stride, padding, dilation, ceil_mode);
   }
   const at::Tensor maxima =
@@ -126,31 +127,43 @@ std::tuple<at::Tensor, at::Tensor> routed_max_pool(const at::Tensor& input, at::
   return {maxima, indices};
 }
 
-// Each plane is zeroed just before it is used, which saves a pass over memory.
+// A slab is a plane, or with channels last a whole image. Zeroing each just before it is used saves
+// a pass over memory.
+void unpool_slab(const float* gradient, const int64_t* indices, int64_t outputs, int64_t inputs,
+                 int64_t channels, float* slab) {
+  std::fill_n(slab, inputs * channels, 0.0F);
+  for (int64_t i = 0, channel = 0; i < outputs * channels; ++i) {
+    if (indices[i] >= 0 && indices[i] < inputs)
+      slab[indices[i] * channels + channel] += gradient[i];
+    if (++channel == channels) channel = 0;
+  }
+}
+
 at::Tensor routed_max_pool_backward(const at::Tensor& gradient, const at::Tensor& input,
                                     at::IntArrayRef window, at::IntArrayRef stride,
                                     at::IntArrayRef padding, at::IntArrayRef dilation,
                                     bool ceil_mode, const at::Tensor& indices) {
   const auto pooling = usual_pooling(input, window, stride, padding, dilation, ceil_mode);
-  if (!pooling || !is_dense(gradient) || !indices.is_contiguous() ||
+  const at::MemoryFormat layout = input.suggest_memory_format();
+  if (!pooling || !is_plain(gradient) || !indices.is_contiguous(layout) ||
       indices.scalar_type() != at::kLong || indices.sizes() != gradient.sizes() ||
       !gradient.sizes().equals(
           {input.size(0), input.size(1), pooling->down.stops(), pooling->across.stops()})) {
     return at::cpu::max_pool2d_with_indices_backward(gradient, input, window, stride, padding,
                                                      dilation, ceil_mode, indices);
   }
-  at::Tensor result = allocate(input.sizes());
+  at::Tensor result = allocate(input.sizes(), at::kFloat, layout);
+  const at::Tensor ordered = gradient.contiguous(layout);
+  const int64_t channels = layout == at::MemoryFormat::Contiguous ? 1 : input.size(1);
   const int64_t inputs = pooling->inputs();
   const int64_t outputs = pooling->outputs();
-  const auto* from = gradient.const_data_ptr<float>();
+  const auto* from = ordered.const_data_ptr<float>();
   const auto* found = indices.const_data_ptr<int64_t>();
   auto* to = result.mutable_data_ptr<float>();
-  for_each_index(pooling->planes, inputs, [=](int64_t i) {
-    float* plane = to + i * inputs;
-    std::fill_n(plane, inputs, 0.0F);
-    for (int64_t j = i * outputs; j < (i + 1) * outputs; ++j) {
-      if (found[j] >= 0 && found[j] < inputs) plane[found[j]] += from[j];
-    }
+  for_each_index(pooling->planes / channels, inputs * channels, [=](int64_t slab) {
+    const int64_t plane = slab * channels;
+    unpool_slab(from + plane * outputs, found + plane * outputs, outputs, inputs, channels,
+                to + plane * inputs);
   });
   return result;
 }

@@ -10,7 +10,6 @@
 #include <atomic>
 #include <cstdlib>
 #include <limits>
-#include <memory>
 
 #include "nshtrainer/core/fast_paths.hpp"
 
@@ -42,9 +41,8 @@ class HugePageAllocator final : public c10::Allocator {
   c10::DataPtr allocate(size_t bytes) override {
     c10::DataPtr block = stock_->allocate(bytes);
     if (bytes >= kLargestKeptBlock && fast_paths_on()) {
-      void* first_page = block.get();
-      std::align(getpagesize(), 1, first_page, bytes);
-      madvise(first_page, bytes, MADV_HUGEPAGE);
+      const size_t offset = reinterpret_cast<uintptr_t>(block.get()) % getpagesize();
+      madvise(static_cast<char*>(block.get()) - offset, bytes + offset, MADV_HUGEPAGE);
     }
     return block;
   }

@@ -8,6 +8,7 @@ namespace nt::kernels {
 
 void replace_attention(torch::Library& aten);
 void replace_batch_norm(torch::Library& aten);
+void replace_convolution(torch::Library& aten);
 void replace_gelu(torch::Library& aten);
 void replace_log_softmax(torch::Library& aten);
 void replace_matmul(torch::Library& aten);

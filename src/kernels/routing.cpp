@@ -16,6 +16,7 @@ const torch::Library* install_kernels() {
       new torch::Library(torch::Library::IMPL, "aten", c10::DispatchKey::CPU, __FILE__, __LINE__);
   kernels::replace_attention(*aten);
   kernels::replace_batch_norm(*aten);
+  kernels::replace_convolution(*aten);
   kernels::replace_gelu(*aten);
   kernels::replace_log_softmax(*aten);
   kernels::replace_matmul(*aten);

@@ -41,14 +41,11 @@ inline float exponential(float x) {
   const float n = rounded - kRounder;
   // x = n ln 2 + r, with ln 2 in two parts so that the first product is exact.
   const float r = x - n * 0.693359375F + n * 2.12194440e-4F;
-  float series = 1.0F / 5040;
-  series = series * r + 1.0F / 720;
-  series = series * r + 1.0F / 120;
-  series = series * r + 1.0F / 24;
-  series = series * r + 1.0F / 6;
-  series = series * r + 1.0F / 2;
-  series = series * r + 1;
-  series = series * r + 1;
+  // Taylor's series, in halves that the processor can work on at once.
+  const float r2 = r * r;
+  const float low = r + r2 * (1.0F / 2 + r * (1.0F / 6));
+  const float high = 1.0F / 24 + r * (1.0F / 120) + r2 * (1.0F / 720 + r * (1.0F / 5040));
+  const float series = 1 + (low + r2 * r2 * high);
   const float result = series * std::bit_cast<float>(std::bit_cast<uint32_t>(rounded) << 23);
   return x < -87 ? 0 : result;
 }

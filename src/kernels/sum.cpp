@@ -24,10 +24,10 @@ void sum_rows(const Matrix& values, float* out) {
   sum_rows(sums, out);
 }
 
-// Few but very long rows need threads across the columns, as torch has them.
+// Short rows do not fill a vector, and very long ones need threads across the columns.
 bool suits_sum(const at::Tensor& input, at::OptionalIntArrayRef dim) {
   return enabled() && input.dim() == 2 && dim && dim->equals({0}) && input.size(0) > 1 &&
-         input.size(1) > 1 && input.size(1) <= 1 << 13 && is_dense(input);
+         input.size(1) >= 16 && input.size(1) <= 1 << 13 && is_dense(input);
 }
 
 at::Tensor routed_sum(const at::Tensor& input, at::OptionalIntArrayRef dim, bool keepdim,

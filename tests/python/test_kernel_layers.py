@@ -92,6 +92,40 @@ def test_unusual_batch_norm_is_left_to_torch(name):
     assert_same_as_torch(UNUSUAL_BATCH_NORM[name])
 
 
+@pytest.mark.parametrize("last", ["neither", "images", "weights"])
+@pytest.mark.parametrize(
+    "channels, size, stride, padding",
+    [(1, (3, 3), 1, 1), (3, (2, 5), (2, 3), (4, 0)), (4, (1, 1), 1, 2)],
+)
+def test_a_first_convolution(last, channels, size, stride, padding):
+    operands = {"images": noise(5, channels, 41, 37), "weights": noise(19, channels, *size)}
+    if last in operands:
+        operands[last] = operands[last].to(memory_format=torch.channels_last)
+
+    def convolve(weight, bias=None):
+        return F.conv2d(operands["images"].to(weight.dtype), weight, bias, stride, padding)
+
+    assert_rounds_like_torch(convolve, operands["weights"], noise(19))
+    assert_rounds_like_torch(convolve, operands["weights"])
+
+
+PHOTOS = noise(8, 4, 9, 13)
+OTHER_CONVOLUTIONS = {
+    "input with a gradient": (F.conv2d, PHOTOS, noise(16, 4, 3, 3)),
+    "many channels": (partial(F.conv2d, IMAGES), noise(16, 64, 1, 1)),
+    "groups": (partial(F.conv2d, PHOTOS, groups=2), noise(16, 2, 3, 3)),
+    "dilated": (partial(F.conv2d, PHOTOS, stride=8, dilation=(1, 2)), noise(16, 4, 3, 3)),
+    "transposed": (partial(F.conv_transpose2d, PHOTOS, padding=1), noise(4, 16, 3, 3)),
+    "one dimension": (partial(F.conv1d, PHOTOS.flatten(2)), noise(16, 4, 3)),
+    "float64": (partial(F.conv2d, PHOTOS.double()), noise(16, 4, 3, 3).double()),
+}
+
+
+@pytest.mark.parametrize("name", OTHER_CONVOLUTIONS)
+def test_other_convolutions_are_left_to_torch(name):
+    assert_same_as_torch(lambda: with_gradients(*OTHER_CONVOLUTIONS[name]))
+
+
 def test_gelu_is_right_everywhere():
     x = torch.cat([torch.linspace(-20, 20, 100_003), torch.tensor([-1e30, 1e30, 1e-30, math.nan])])
     ours = inside(lambda: with_gradients(F.gelu, x))
@@ -114,7 +148,7 @@ def test_unusual_gelu_is_left_to_torch(action):
     assert_same_as_torch(action)
 
 
-@pytest.mark.parametrize("shape", [(2, 2), (33, 70), (200_001, 3)])
+@pytest.mark.parametrize("shape", [(2, 16), (33, 70), (100_001, 17)])
 @pytest.mark.parametrize("keepdim", [False, True])
 def test_sums_of_rows_stay_accurate(shape, keepdim):
     assert_rounds_like_torch(lambda x: x.sum(0, keepdim), noise(*shape) + 5)
