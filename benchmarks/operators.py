@@ -15,7 +15,6 @@ import nshtrainer
 Case = tuple[str, Callable[..., torch.Tensor], list[tuple[int, ...]]]
 
 PRODUCTS = [
-    (16, 16, 16),
     (32, 64, 64),
     (64, 784, 256),
     (1024, 128, 512),

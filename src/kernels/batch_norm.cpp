@@ -1,7 +1,6 @@
 // Batch norm in training, in the default layout. Torch takes its statistics without vectors, and
 // reads the whole batch for each pass; this finishes each channel while it is in the cache.
 
-#include <ATen/ops/native_batch_norm_backward_cpu_dispatch.h>
 #include <ATen/ops/native_batch_norm_cpu_dispatch.h>
 
 #include <cmath>
@@ -14,7 +13,6 @@ namespace nt::kernels {
 namespace {
 
 using OptionalTensor = std::optional<at::Tensor>;
-using ThreeTensors = std::tuple<at::Tensor, at::Tensor, at::Tensor>;
 
 // Where the values of one channel are, in a contiguous batch.
 class Channel {
@@ -74,10 +72,10 @@ bool is_per_channel(const OptionalTensor& values, const at::Tensor& batch) {
   return values && is_dense(*values) && values->sizes().equals({batch.size(1)});
 }
 
-ThreeTensors routed_batch_norm(const at::Tensor& input, const OptionalTensor& weight,
-                               const OptionalTensor& bias, const OptionalTensor& running_mean,
-                               const OptionalTensor& running_variance, bool training,
-                               double momentum, double eps) {
+std::tuple<at::Tensor, at::Tensor, at::Tensor> routed_batch_norm(
+    const at::Tensor& input, const OptionalTensor& weight, const OptionalTensor& bias,
+    const OptionalTensor& running_mean, const OptionalTensor& running_variance, bool training,
+    double momentum, double eps) {
   if (!training || !(eps > 0) || !suits_batch_norm(input) || !is_per_channel(weight, input) ||
       !is_per_channel(bias, input) || !is_per_channel(running_mean, input) ||
       !is_per_channel(running_variance, input)) {
@@ -109,49 +107,10 @@ ThreeTensors routed_batch_norm(const at::Tensor& input, const OptionalTensor& we
   return {output, means, inverse_deviations};
 }
 
-ThreeTensors routed_batch_norm_backward(const at::Tensor& gradient, const at::Tensor& input,
-                                        const OptionalTensor& weight,
-                                        const OptionalTensor& running_mean,
-                                        const OptionalTensor& running_variance,
-                                        const OptionalTensor& means,
-                                        const OptionalTensor& inverse_deviations, bool training,
-                                        double eps, std::array<bool, 3> wanted) {
-  if (!training || wanted != std::array{true, true, true} || !suits_batch_norm(input) ||
-      !is_dense(gradient) || gradient.sizes() != input.sizes() || !is_per_channel(weight, input) ||
-      !is_per_channel(means, input) || !is_per_channel(inverse_deviations, input)) {
-    return at::cpu::native_batch_norm_backward(gradient, input, weight, running_mean,
-                                               running_variance, means, inverse_deviations,
-                                               training, eps, wanted);
-  }
-  const int64_t channels = input.size(1);
-  const at::Tensor input_gradient = allocate(input.sizes());
-  const at::Tensor weight_gradient = allocate({channels});
-  const at::Tensor bias_gradient = allocate({channels});
-  const auto* x = input.const_data_ptr<float>();
-  const auto* dy = gradient.const_data_ptr<float>();
-  for_each_index(channels, input.numel() / channels, [&](int64_t c) {
-    const Channel channel(input, c);
-    const float mean = means->const_data_ptr<float>()[c];
-    const float inverse_deviation = inverse_deviations->const_data_ptr<float>()[c];
-    const double along_x =
-        inverse_deviation * channel.sum([=](int64_t i) { return dy[i] * (x[i] - mean); });
-    const double total = channel.sum([=](int64_t i) { return dy[i]; });
-    const float offset = total / channel.size();
-    const float slope = along_x * inverse_deviation / channel.size();
-    const float scale = inverse_deviation * weight->const_data_ptr<float>()[c];
-    channel.fill(input_gradient.mutable_data_ptr<float>(),
-                 [=](int64_t i) { return (dy[i] - offset - (x[i] - mean) * slope) * scale; });
-    weight_gradient.mutable_data_ptr<float>()[c] = along_x;
-    bias_gradient.mutable_data_ptr<float>()[c] = total;
-  });
-  return {input_gradient, weight_gradient, bias_gradient};
-}
-
 }  // namespace
 
 void replace_batch_norm(torch::Library& aten) {
   aten.impl("native_batch_norm", TORCH_FN(routed_batch_norm));
-  aten.impl("native_batch_norm_backward", TORCH_FN(routed_batch_norm_backward));
 }
 
 }  // namespace nt::kernels

@@ -40,7 +40,8 @@ class SmallProductScope {
 };
 
 // Thinner products are bound by memory, and do not repay rearranging an operand.
-constexpr int64_t kThinnestProduct = 16;
+constexpr int64_t kFewestRows = 16;
+constexpr int64_t kShortestRow = 32;
 // BLAS gets through a batch of smaller products with less overhead.
 constexpr int64_t kSmallestInBatch = 1 << 15;
 
@@ -48,8 +49,8 @@ bool suits_product(const at::Tensor& a, const at::Tensor& b, int64_t dimensions)
   return a.dim() == dimensions && b.dim() == dimensions && a.size(-1) == b.size(-2) &&
          (dimensions == 2 ||
           (a.size(0) == b.size(0) && a.size(1) * a.size(2) * b.size(2) >= kSmallestInBatch)) &&
-         std::min({a.size(-2), a.size(-1), b.size(-1)}) >= kThinnestProduct && is_plain(a) &&
-         is_plain(b) && products_enabled();
+         a.size(-2) >= kFewestRows && std::min(a.size(-1), b.size(-1)) >= kShortestRow &&
+         is_plain(a) && is_plain(b) && products_enabled();
 }
 
 at::DimVector product_sizes(const at::Tensor& a, const at::Tensor& b) {

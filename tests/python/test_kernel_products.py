@@ -40,7 +40,7 @@ def test_only_the_entry_points_thread_is_routed_and_only_while_it_runs():
 
 
 @pytest.mark.parametrize(
-    "rows, depth, columns", [(32, 32, 32), (97, 257, 263), (19, 530, 301), (403, 17, 33)]
+    "rows, depth, columns", [(32, 32, 32), (97, 257, 263), (19, 530, 301), (403, 37, 33)]
 )
 def test_linear_layers_of_any_size(rows, depth, columns, threads):
     assert_rounds_like_torch(linear, noise(rows, depth), noise(columns, depth), noise(columns))
