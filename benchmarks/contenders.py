@@ -149,6 +149,7 @@ CONTENDERS: dict[str, Callable[[Job], Result]] = {
     "plain": with_loop,
     "tuned": partial(with_loop, tuned=True),
     "tuned-compiled": partial(with_loop, tuned=True, compiled=True),
+    "nshtrainer-channels-last": partial(with_trainer, "nshtrainer", channels_last=True),
     "tuned-channels-last": partial(with_loop, tuned=True, channels_last=True),
 }
 

@@ -11,9 +11,12 @@ at::Tensor Placement::operator()(const at::Tensor& tensor) const {
   if (!tensor.defined()) return tensor;
   const auto type =
       floating_type && tensor.is_floating_point() ? *floating_type : tensor.scalar_type();
-  if (tensor.device() == device && tensor.scalar_type() == type) return tensor;
+  const bool reorder =
+      channels_last && tensor.dim() == 4 && tensor.layout() == at::kStrided && !tensor.is_nested();
+  if (tensor.device() == device && tensor.scalar_type() == type && !reorder) return tensor;
   // MPS can read a source that has already been freed if it is not made to wait.
-  return tensor.to(device, type, /*non_blocking=*/device.is_cuda());
+  return tensor.to(device, type, /*non_blocking=*/device.is_cuda(), /*copy=*/false,
+                   reorder ? at::MemoryFormat::ChannelsLast : at::MemoryFormat::Preserve);
 }
 
 void SampleCount::add(int64_t length) {

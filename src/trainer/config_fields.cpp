@@ -128,6 +128,9 @@ void describe_hardware(Fields<TC>& f) {
         "Trade float32 matmul accuracy for speed, in the whole process.")
       .one_of({"medium", "high", "highest"});
   f.add("fast_paths", &TC::fast_paths, "Use the shortcuts that change results by rounding alone.");
+  f.add("channels_last", &TC::channels_last,
+        "Store 4-d weights and batches channels-last, which speeds convolutions but can break "
+        "`view`.");
   f.add("handle_signals", &TC::handle_signals, "On SIGINT or SIGTERM, finish the update and save.");
 }
 

@@ -82,7 +82,9 @@ class Engine {
   /// The data module, or null.
   DataModule* datamodule() const { return data_.datamodule; }
   /// Where the model and its batches belong.
-  Placement placement() const { return {state.device, state.precision->floating_type()}; }
+  Placement placement() const {
+    return {state.device, state.precision->floating_type(), channels_last};
+  }
   /// Moves a batch to the device, and makes it the one that logged values are weighted by.
   void take_batch(Batch& batch, const BatchPosition& position);
   /// Runs the model's step under the precision's settings.
@@ -98,6 +100,7 @@ class Engine {
   Model& model;
   Generators& generators;
   Profiler* profiler = nullptr;
+  bool channels_last = false;
   Consensus consensus{state};
   RankSeeds seeds{state, generators};
   bool shards_data = true;

@@ -21,6 +21,13 @@ namespace {
 
 Stage stage_of(Entry entry) { return static_cast<Stage>(entry); }
 
+void store_channels_last(const NamedTensors& parameters) {
+  for (const auto& [name, weight] : parameters) {
+    if (weight.dim() != 4) continue;
+    weight.set_data(Placement{.device = weight.device(), .channels_last = true}(weight.detach()));
+  }
+}
+
 }  // namespace
 
 Trainer::Session::Session(Trainer& owner, Entry entry, Model& model, Data data)
@@ -29,6 +36,7 @@ Trainer::Session::Session(Trainer& owner, Entry entry, Model& model, Data data)
       is_first(!owner.entry()),
       engine(owner, owner.state_, model, std::move(data), *owner.generators_) {
   RunState& state = engine.state;
+  engine.channels_last = trainer.config_.channels_last;
   if (is_first && trainer.config_.seed) trainer.generators_->seed(*trainer.config_.seed);
   trainer.session_ = this;
   trainer.datamodule_ = engine.datamodule();
@@ -133,6 +141,7 @@ void Trainer::Session::set_up() {
   });
   model.configure_model();
   model.place(engine.placement());
+  if (engine.channels_last) store_channels_last(model.parameter_list());
   trainer.strategy().set_up(trainer);
 }
 

@@ -16,6 +16,8 @@ namespace nt {
 struct NT_API Placement {
   c10::Device device = c10::kCPU;
   std::optional<c10::ScalarType> floating_type;
+  /// Whether tensors of four dimensions store each pixel's channels together.
+  bool channels_last = false;
 
   /// The tensor in its place. A copy to an accelerator does not wait for the device.
   at::Tensor operator()(const at::Tensor& tensor) const;

@@ -112,6 +112,7 @@ struct NT_API TrainerConfig {
   std::optional<bool> benchmark;
   std::optional<std::string> set_float32_matmul_precision;
   bool fast_paths = true;
+  bool channels_last = false;
   bool handle_signals = true;
 
   std::optional<bool> enable_checkpointing;

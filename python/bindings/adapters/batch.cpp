@@ -24,7 +24,7 @@ bool all_items(py::handle items, const Predicate& holds) {
 bool is_placed(py::handle batch, const Placement& placement) {
   if (is_tensor(batch)) {
     const at::Tensor& tensor = to_tensor(batch);
-    return tensor.device() == placement.device &&
+    return tensor.device() == placement.device && (!placement.channels_last || tensor.dim() != 4) &&
            (!tensor.is_floating_point() ||
             tensor.scalar_type() == placement.floating_type.value_or(tensor.scalar_type()));
   }
@@ -70,9 +70,10 @@ void nt::BatchTraits<nt::python::PyBatch>::place(python::PyBatch& batch,
                                                  const Placement& placement) {
   using namespace python;
   if (is_placed(batch.object, placement)) return;
-  batch.object = py::module_::import("nshtrainer.utilities.batches")
-                     .attr("place_batch")(batch.object, from_device(placement.device),
-                                          from_dtype(placement.floating_type));
+  batch.object =
+      py::module_::import("nshtrainer.utilities.batches")
+          .attr("place_batch")(batch.object, from_device(placement.device),
+                               from_dtype(placement.floating_type), placement.channels_last);
 }
 
 void nt::BatchTraits<nt::python::PyBatch>::count(const python::PyBatch& batch,

@@ -96,9 +96,9 @@ class PyModel final : public PyDataSource<PyHooks<Model>> {
 
   void transfer_batch(Batch& batch, const Placement& placement, const BatchPosition& at) override {
     if (transfer_batch_) {
-      batch = Batch(
-          PyBatch{transfer_batch_(from_batch(batch), from_device(placement.device),
-                                  from_dtype(placement.floating_type), at.loader.value_or(0))});
+      batch = Batch(PyBatch{transfer_batch_(from_batch(batch), from_device(placement.device),
+                                            from_dtype(placement.floating_type),
+                                            placement.channels_last, at.loader.value_or(0))});
     } else {
       Model::transfer_batch(batch, placement, at);
     }

@@ -162,9 +162,15 @@ def _transfer_hook(module: LightningModule, datamodule: object) -> Hooks:
         return {}
     before, move, after = (found.get(name, getattr(module, name)) for name in _TRANSFER_HOOKS)
 
-    def transfer(batch: Any, device: torch.device, dtype: torch.dtype | None, loader: int) -> Any:
-        if dtype is not None:
-            batch = place_batch(batch, None, dtype)
+    def transfer(
+        batch: Any,
+        device: torch.device,
+        dtype: torch.dtype | None,
+        channels_last: bool,
+        loader: int,
+    ) -> Any:
+        if dtype is not None or channels_last:
+            batch = place_batch(batch, None, dtype, channels_last)
         return after(move(before(batch, loader), device, loader), loader)
 
     return {"transfer_batch": transfer}

@@ -13,20 +13,31 @@ def move_data_to_device(batch: Any, device: torch.device | str) -> Any:
     return place_batch(batch, torch.device(device), None)
 
 
-def place_batch(batch: Any, device: torch.device | None, dtype: torch.dtype | None) -> Any:
+def place_batch(
+    batch: Any, device: torch.device | None, dtype: torch.dtype | None, channels_last: bool = False
+) -> Any:
     """The batch on `device`, with its floating tensors as `dtype`. None leaves either as it is."""
 
     def place(part: Any) -> Any:
         if isinstance(part, torch.Tensor):
+            reorder = (
+                channels_last
+                and part.ndim == 4
+                and part.layout == torch.strided
+                and not part.is_nested
+            )
             return part.to(
                 device=device,
                 dtype=dtype if part.is_floating_point() else None,
                 non_blocking=device is not None and device.type == "cuda",
+                memory_format=torch.channels_last if reorder else torch.preserve_format,
             )
         if device is not None and callable(getattr(part, "to", None)):
             moved = part.to(device)
             part = part if moved is None else moved
-            return part if dtype is None else place_batch(part, None, dtype)
+            if dtype is None and not channels_last:
+                return part
+            return place_batch(part, None, dtype, channels_last)
         if isinstance(part, MutableMapping):
             mapping = copy.copy(part)
             # One at a time, since the outputs of transformers refuse `update`.

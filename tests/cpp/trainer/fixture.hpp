@@ -21,7 +21,7 @@ class Probe : public Module<NoHparams, Example> {
   using Module::Module;
 
   StepOutput training_step(const Example& batch, int64_t index) override {
-    seen.push_back(batch.data[0].item<double>());
+    seen.push_back(batch.data.flatten()[0].item<double>());
     return train ? train(batch, index) : StepOutput((weight * batch.data).mean());
   }
   void validation_step(const Example& batch, int64_t) override {

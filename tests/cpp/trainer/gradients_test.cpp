@@ -23,6 +23,19 @@ TEST_F(Gradients, BatchesCountByTheirLossWeight) {
   EXPECT_FLOAT_EQ(model_.value(), -1);
 }
 
+TEST_F(Gradients, ReachTheRightWeightsWithChannelsLast) {
+  const at::Tensor image = at::tensor(range(24)).view({1, 2, 3, 4});
+  model_.weight.set_data(at::zeros(image.sizes()));
+  model_.train = [&](const Example& batch, int64_t) {
+    EXPECT_TRUE(batch.data.is_contiguous(at::MemoryFormat::ChannelsLast));
+    return StepOutput((model_.weight * batch.data).sum());
+  };
+  const at::Tensor images = image.repeat({2, 1, 1, 1});
+  Trainer(local({.channels_last = true})).fit(model_, TensorLoader(images, images, {}));
+  EXPECT_TRUE(model_.weight.is_contiguous(at::MemoryFormat::ChannelsLast));
+  EXPECT_TRUE(model_.weight.equal(image * -2));
+}
+
 TEST_F(Gradients, AShortLastWindowIsAMeanToo) {
   Trainer trainer(local({.accumulate_grad_batches = 4}));
   trainer.fit(model_, values({1, 1, 1, 1, 1, 1}));
