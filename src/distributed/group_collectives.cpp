@@ -48,6 +48,11 @@ class GroupCollectives final : public Collectives {
   GroupCollectives(const Ranks& ranks, ProcessGroups groups, std::shared_ptr<FrontEnd> front_end)
       : Collectives(ranks), groups_(std::move(groups)), front_end_(std::move(front_end)) {}
 
+  // A group waits for its threads, which may be waiting for the front end's lock.
+  ~GroupCollectives() override {
+    front_end_->block([this] { groups_ = {}; });
+  }
+
   bool connected() const override { return true; }
 
   at::Tensor reduce(const at::Tensor& tensor, Reduction reduction) override {

@@ -15,12 +15,9 @@ class Classifier(L.LightningModule):
     def __init__(self):
         super().__init__()
         self.net = nn.Sequential(
-            nn.Linear(4, 8, bias=False), nn.BatchNorm1d(8), nn.Dropout(0.2), nn.Linear(8, 3)
+            nn.Linear(4, 8, bias=False), nn.BatchNorm1d(8), nn.Tanh(), nn.Linear(8, 3)
         )
         self.accuracy = torchmetrics.Accuracy("multiclass", num_classes=3)
-
-    def on_train_start(self):
-        torch.manual_seed(self.global_rank)  # Lightning has just gone back to the global seed.
 
     def training_step(self, batch, batch_idx):
         loss = nn.functional.cross_entropy(self.net(batch[0]), batch[1])

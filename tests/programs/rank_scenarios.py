@@ -4,6 +4,7 @@
 """
 
 import csv
+import faulthandler
 import random
 import sys
 from pathlib import Path
@@ -101,7 +102,7 @@ def shared_layer_under_reentrant_checkpointing(ranks):
                 x = checkpoint(self.net[3], x, use_reentrant=True).expand(-1, 4)
             return nn.functional.mse_loss(x[:, :1], batch[1])
 
-    return weights(ranks, Twice(), strategy=DDPStrategy(bucket_cap_mb=0))
+    return weights(ranks, Twice(), strategy=DDPStrategy(bucket_cap_mb=0), max_steps=3)
 
 
 @scenario
@@ -160,7 +161,7 @@ def synced_logs(ranks):
 
     run = trainer(ranks, logger=nt.configs.CSVLoggerConfig(), max_epochs=1, log_every_n_steps=2)
     run.fit(Logging(), DataLoader(DATA, 6 // ranks))
-    rows = list(csv.DictReader(Path(run.logger.log_dir, "metrics.csv").open()))
+    rows = list(csv.DictReader(Path(run.logger.log_dir, "metrics.csv").read_text().splitlines()))
     return {
         "id": run.hparams.id,
         "rows": [(float(row["synced"]), float(row["own"])) for row in rows if row["synced"]],
@@ -283,6 +284,7 @@ def resumed(ranks):
 
 
 if __name__ == "__main__":
+    faulthandler.dump_traceback_later(200)  # Shows where each rank is, should they hang.
     count = int(sys.argv[1])
     results = {name: function(count) for name, function in SCENARIOS.items()}
     torch.save(results, f"rank_{nt.utilities.rank_zero_only.rank}.pt")

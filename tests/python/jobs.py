@@ -14,8 +14,8 @@ import pytest
 PATIENCE = 60
 
 
-def wait_until(condition):
-    deadline = time.monotonic() + PATIENCE
+def wait_until(condition, patience=PATIENCE):
+    deadline = time.monotonic() + patience
     while not condition():
         assert time.monotonic() < deadline
         time.sleep(0.02)
@@ -49,8 +49,11 @@ class Job:
         self.all_ended = chunk == b""
         return self.output
 
-    def end(self):
-        wait_until(lambda: self.read() is not None and self.all_ended)
+    def end(self, patience=PATIENCE):
+        try:
+            wait_until(lambda: self.read() is not None and self.all_ended, patience)
+        except AssertionError:
+            pytest.fail(f"still running, after this output:\n{self.output}")
         return self.process.wait()
 
     def close(self):

@@ -1,6 +1,6 @@
 """Python on two and three ranks, which the script launches itself."""
 
-import subprocess
+import contextlib
 import sys
 
 import pytest
@@ -8,16 +8,15 @@ import torch
 
 import nshtrainer as nt
 import rank_scenarios
-
-pytestmark = pytest.mark.timeout(240)
+from jobs import Job
 
 
 @pytest.fixture(scope="module", params=[2, 3])
 def launch(request, tmp_path_factory):
     folder, count = tmp_path_factory.mktemp("ranks"), request.param
     command = [sys.executable, rank_scenarios.__file__, str(count)]
-    done = subprocess.run(command, cwd=folder, capture_output=True, text=True, timeout=200)
-    assert done.returncode == 0, done.stderr
+    with contextlib.closing(Job(["env", "--chdir", folder, *command])) as job:
+        assert job.end(patience=240) == 0, job.output
     return [torch.load(folder / f"rank_{rank}.pt", weights_only=False) for rank in range(count)]
 
 

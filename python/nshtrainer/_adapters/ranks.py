@@ -67,7 +67,7 @@ class FrontEnd:
             self._replaced_hook = sys.excepthook
             dist.init_process_group(
                 "cpu:gloo,cuda:nccl" if device.type == "cuda" else "gloo",
-                store=dist.PrefixStore("python", world.store()),
+                store=dist.PrefixStore("python", world.store()),  # type: ignore[attr-defined]
                 rank=world.ranks.global_rank,
                 world_size=world.ranks.world_size,
                 timeout=timedelta(seconds=timeout),

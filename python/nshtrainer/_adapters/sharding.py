@@ -43,8 +43,10 @@ class ShardSampler:
         source = self.source
         shuffles = type(source) is RandomSampler and _is_permutation(source)
         if shuffles or type(source) is SequentialSampler:
-            shuffle = shuffles and self.may_shuffle
-            return iter(self.shard.indices(len(source), shuffle, self._epoch).tolist())
+            own: torch.Tensor = self.shard.indices(
+                len(source), shuffles and self.may_shuffle, self._epoch
+            )
+            return iter(own.tolist())
         # Every rank must draw the same order, or their shares would overlap.
         with generators.seeded(self.shard.seed + self._epoch * self.may_shuffle):
             order = list(source)

@@ -9,7 +9,6 @@ import torch
 import torch.distributed as dist
 from torch.utils._pytree import tree_map
 
-from nshtrainer._config.native_tree import format_duration
 from nshtrainer.trainer.strategy import DDPStrategyConfig
 
 _T = TypeVar("_T")
@@ -17,6 +16,23 @@ _T = TypeVar("_T")
 
 def _from_ranks(name: str) -> Any:
     return property(lambda self: getattr(self._run.ranks, name))
+
+
+class _AllGather(torch.autograd.Function):
+    """Each rank's tensor gets the gradients that all ranks computed for it."""
+
+    @staticmethod
+    def forward(ctx: Any, own: torch.Tensor, group: Any) -> torch.Tensor:
+        ctx.group = group
+        gathered = own.new_empty((dist.get_world_size(group), *own.shape))
+        dist.all_gather(list(gathered), own.contiguous(), group)
+        return gathered
+
+    @staticmethod
+    def backward(ctx: Any, gradient: torch.Tensor) -> tuple[torch.Tensor, None]:
+        total = gradient.clone(memory_format=torch.contiguous_format)
+        dist.all_reduce(total, group=ctx.group)
+        return total[dist.get_rank(ctx.group)], None
 
 
 class Strategy:
@@ -88,14 +104,12 @@ class Strategy:
         """Each process's tensors and numbers, stacked along a new first dimension, if several."""
         if not self._run.may_communicate():
             return tensor
-        from torch.distributed.nn.functional import all_gather
 
         def gather(part: Any) -> Any:
             if not isinstance(part, int | float) and not hasattr(part, "__array__"):
                 return part
-            with torch.set_grad_enabled(sync_grads and torch.is_grad_enabled()):
-                own = torch.as_tensor(part, device=self.root_device).contiguous()
-                return torch.stack(all_gather(own, group or dist.group.WORLD))  # type: ignore[no-untyped-call]
+            own = torch.as_tensor(part, device=self.root_device)
+            return _AllGather.apply(own if sync_grads else own.detach(), group)  # type: ignore[no-untyped-call]
 
         return tree_map(gather, tensor)
 
@@ -135,6 +149,4 @@ class DDPStrategy(Strategy):
         find_unused_parameters: bool = False,
         **fields: Any,
     ) -> None:
-        self.config = DDPStrategyConfig(
-            start_method=start_method, timeout=format_duration(timeout), **fields
-        )
+        self.config = DDPStrategyConfig(start_method=start_method, timeout=timeout, **fields)
