@@ -13,14 +13,13 @@ constexpr auto settling_time = std::chrono::milliseconds(300);
 void Roster::record(const RankNotice& notice) {
   using enum RankNotice::Kind;
   seen_.insert(notice.rank);
-  if (notice.kind == left) {
+  if (notice.kind == left || is_excused(notice)) {
     note_departure(notice.rank);
   } else if (notice.kind == stopping) {
     stopping_.insert(notice.rank);
   } else if (notice.kind == resumed) {
     stopping_.erase(notice.rank);
   } else if (notice.kind != joined && !decided_) {
-    if (is_excused(notice)) return note_departure(notice.rank);
     signs_.push_back(notice);
     if (!due_) due_ = Clock::now() + settling_time;
   }

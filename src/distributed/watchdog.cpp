@@ -122,12 +122,12 @@ void Watchdog::watch() {
   listener_ = {};
 }
 
-// Only a kernel since 5.3 can wake a thread for a child's end, so children are looked at in turns.
+// Children are looked at in turns: SIGCHLD belongs to the host, and older kernels have no pidfd.
 void Watchdog::sleep(std::unique_lock<std::mutex>& lock) {
   std::vector<pollfd> sources = {{alarm_.number(), POLLIN}, {listener_.number(), POLLIN}};
   for (const Lifeline& line : lines_) sources.push_back({line.descriptor(), POLLIN});
-  const bool ending = left_at_ || deadline_ || (roster_ && roster_->due());
-  const int milliseconds = ending ? 20 : (has_running_child() ? 100 : -1);
+  int milliseconds = has_running_child() ? 100 : -1;
+  if (left_at_ || deadline_ || (roster_ && roster_->due())) milliseconds = 20;
   lock.unlock();
   ::poll(sources.data(), sources.size(), milliseconds);
   eventfd_t rings = 0;

@@ -190,7 +190,10 @@ void World::fork() {
   std::list<ChildRank> children;
   for (int64_t rank = 1; rank < ranks().world_size; ++rank) {
     auto child = ChildRank::fork(rank);
-    if (!child) return parts_->become_forked_rank(rank);
+    if (!child) {
+      parts_->become_forked_rank(rank);
+      return;
+    }
     children.push_back(std::move(*child));
   }
   parts_->adopt(std::move(children));

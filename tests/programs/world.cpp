@@ -102,9 +102,8 @@ class Rank {
     world_.reset();
   }
 
-  void start_worker() const {
-    const pid_t worker = ::fork();
-    if (worker != 0) return say("pid ", worker);
+  static void start_worker() {
+    if (::fork() != 0) return;
     while (true) ::pause();
   }
 
@@ -163,7 +162,7 @@ class Rank {
       {"say", [&] { say(value_); }},
       {"chdir", [&] { std::filesystem::current_path(value_); }},
       {"await", [&] { await_file(); }},
-      {"worker", [&] { start_worker(); }},
+      {"worker", start_worker},
       {"brief_worker", [&] { run_worker_to_its_exit(); }},
       {"watch_signals", [&] { signals_.emplace(); }},
       {"stop", [&] { world_->expect_stop(); }},
