@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import Any
 
 import torch
-import torchmetrics
 import yaml
 from torch import nn
 from torch.nn.functional import cross_entropy
@@ -69,7 +68,9 @@ def make_module(L: Any, job: Job) -> Any:
             self.small_list = list(self.small)
             self.names = [f"metric{i}" for i in range(job.metrics)]
             if job.extra == "torchmetrics":
-                self.accuracy = torchmetrics.Accuracy("multiclass", num_classes=CLASSES)
+                from torchmetrics import Accuracy
+
+                self.accuracy = Accuracy("multiclass", num_classes=CLASSES)
 
         def training_step(self, batch: Any, batch_idx: int) -> torch.Tensor:
             logits = self.net(batch[0])

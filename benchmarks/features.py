@@ -2,6 +2,7 @@
 
 import argparse
 import contextlib
+import gc
 import importlib
 import json
 import logging
@@ -24,6 +25,7 @@ from feature_jobs import Job, time_job
 PROGRAM = Path(__file__).resolve().parents[1] / "build" / "benchmarks" / "nshtrainer_features"
 PACKAGES = {"Lightning": "lightning.pytorch", "Python": "nshtrainer"}
 SCALES = (1, 10)
+OFFLINE = {"WANDB_MODE": "offline", "WANDB_ERROR_REPORTING": "false", "WANDB_SILENT": "true"}
 UNSAVED = {"enable_checkpointing": False}
 EACH_STEP = {"log_every_n_steps": 1}
 SCORE = {"primary_metric": {"monitor": "score", "mode": "min"}}
@@ -125,6 +127,21 @@ def peak_megabytes() -> float:
     return int(status.partition("VmHWM:")[2].split()[0]) / 1000
 
 
+def measure_here(L: Any, job: Job, *, warm_up: bool) -> Measure:
+    if job.extra in ("torchmetrics", "wandb"):
+        importlib.import_module(job.extra)
+    # A full collection of all that was imported would add 0.2 s to whichever job it fell in.
+    gc.freeze()
+    with tempfile.TemporaryDirectory() as folder:
+        os.chdir(folder)
+        if warm_up:
+            time_job(L, replace(job, batches=2, epochs=1, width=8, tensors=0))
+        measure = time_job(L, job), peak_megabytes()
+        if job.extra == "wandb":
+            sys.modules["wandb"].teardown()
+        return measure
+
+
 def serve(package: str) -> None:
     """Answers each request from a fork, which has a peak of its own and needs no imports."""
     answers = os.fdopen(os.dup(1), "w", buffering=1)
@@ -135,22 +152,16 @@ def serve(package: str) -> None:
     for request in sys.stdin:
         name, scale = json.loads(request)
         job = FEATURES[name](scale)
-        if name != "start-up":
-            importlib.import_module("torch._dynamo")  # Any torch optimizer imports it.
-        if job.extra == "wandb":
-            importlib.import_module("wandb")
+        if name == "start-up":
+            print(json.dumps(measure_here(L, job, warm_up=False)), file=answers)
+            continue
+        importlib.import_module("torch._dynamo")  # Any torch optimizer imports it.
         if os.fork():
             os.wait()
             continue
         measure = None
         try:
-            with tempfile.TemporaryDirectory() as folder:
-                os.chdir(folder)
-                if name != "start-up" and job.extra != "wandb":
-                    time_job(L, replace(job, batches=2, epochs=1, width=8, tensors=0))
-                measure = time_job(L, job), peak_megabytes()
-                if job.extra == "wandb":
-                    sys.modules["wandb"].teardown()
+            measure = measure_here(L, job, warm_up=job.extra != "wandb")
         except Exception:
             traceback.print_exc()
         print(json.dumps(measure), file=answers)
@@ -167,7 +178,7 @@ class Package:
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             text=True,
-            env=os.environ | {"WANDB_MODE": "offline", "WANDB_ERROR_REPORTING": "false"},
+            env=os.environ | OFFLINE,
         )
 
     def ask(self, name: str, scale: int) -> Measure:
