@@ -138,7 +138,7 @@ def with_loop(
         loss = loss_of(forward(x), y)
         loss.backward()
         optimizer.step()
-    return finish(started, loss)
+    return finish(started, loss.detach())
 
 
 CONTENDERS: dict[str, Callable[[Job], Result]] = {

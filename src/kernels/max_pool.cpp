@@ -4,6 +4,7 @@
 #include <ATen/ops/max_pool2d_with_indices_cpu_dispatch.h>
 
 #include <array>
+#include <cmath>
 #include <vector>
 
 #include "kernels/guards.hpp"

@@ -15,6 +15,9 @@ from kernel_checks import (
     with_gradients,
 )
 
+needs_vectors = pytest.mark.skipif(
+    torch.backends.cpu.get_cpu_capability()[:3] != "AVX", reason="needs AVX2"
+)
 IMAGES = noise(8, 64, 9, 13)
 LAST = IMAGES.contiguous(memory_format=torch.channels_last)
 
@@ -62,11 +65,24 @@ def normalise(x, weight, bias, training=True):
     return result, mean, variance
 
 
-@pytest.mark.parametrize("shape", [(8, 64, 9, 13), (1, 64, 3000), (3, 64, 2, 4, 5)])
-def test_batch_norm_far_from_zero(shape):
-    inputs = noise(*shape) + 100, noise(64), noise(64, seed=1)
+@pytest.mark.parametrize(
+    "batch",
+    [IMAGES, LAST, noise(1, 64, 3000), noise(3, 2, 4, 5, 64).movedim(4, 1)],
+    ids=["images", "channels last", "sequence", "volumes"],
+)
+def test_batch_norm_far_from_zero(batch):
+    inputs = batch + 100, noise(64), noise(64, seed=1)
     assert_rounds_like_torch(lambda *args: normalise(*args)[0], *inputs)
-    torch.testing.assert_close(inside(lambda: normalise(*inputs))[1:], normalise(*inputs)[1:])
+    exact = [part.float() for part in normalise(*(tensor.double() for tensor in inputs))]
+    torch.testing.assert_close(inside(lambda: normalise(*inputs))[1:], exact[1:])
+
+
+@needs_vectors
+def test_batch_norm_stays_accurate_over_many_pixels_with_channels_last():
+    images = (noise(64, 40, 40, 64).relu() + 0.3).permute(0, 3, 1, 2)
+    inputs = images, torch.ones(64), torch.zeros(64)
+    exact = normalise(*(tensor.double() for tensor in inputs))[0]
+    assert (inside(lambda: normalise(*inputs)[0]) - exact).abs().max() < 1e-5
 
 
 def trained(layer, images):
@@ -77,7 +93,7 @@ UNUSUAL_BATCH_NORM = {
     "evaluation": lambda: with_gradients(
         lambda *args: normalise(*args, training=False)[0], IMAGES, noise(64), noise(64)
     ),
-    "channels last": lambda: trained(torch.nn.BatchNorm2d(64), LAST),
+    "strided": lambda: trained(torch.nn.BatchNorm2d(64), IMAGES[..., ::2]),
     "float64": lambda: trained(torch.nn.BatchNorm2d(64).double(), IMAGES.double()),
     "no weights": lambda: trained(torch.nn.BatchNorm2d(64, affine=False), IMAGES),
     "no statistics": lambda: trained(torch.nn.BatchNorm2d(64, track_running_stats=False), IMAGES),
@@ -169,7 +185,7 @@ def test_other_sums_are_left_to_torch(action):
     assert_same_as_torch(action)
 
 
-@pytest.mark.skipif(torch.backends.cpu.get_cpu_capability()[:3] != "AVX", reason="needs AVX2")
+@needs_vectors
 @pytest.mark.parametrize(
     "action",
     [
