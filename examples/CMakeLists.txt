@@ -1,3 +1,7 @@
-add_executable(fashion_mnist fashion_mnist.cpp)
-nshtrainer_options(fashion_mnist)
-target_link_libraries(fashion_mnist PRIVATE nshtrainer::nshtrainer ZLIB::ZLIB)
+foreach(example fashion_mnist char_transformer custom_components resume_and_predict)
+  add_executable(${example} ${example}.cpp)
+  nshtrainer_options(${example})
+  # Torch and the library do all the work, so optimizing these would only slow the build.
+  target_compile_options(${example} PRIVATE -O0)
+  target_link_libraries(${example} PRIVATE nshtrainer::nshtrainer ZLIB::ZLIB)
+endforeach()

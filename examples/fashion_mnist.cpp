@@ -1,88 +1,19 @@
-// Trains a classifier on Fashion-MNIST. Try --help.
+// Trains the classifier of classifier.hpp on Fashion-MNIST. Try --help.
 
 #include <iomanip>
 #include <iostream>
 
-#include "fashion_mnist_data.hpp"
-#include "nshtrainer/nshtrainer.hpp"
-
-namespace {
-
-struct ClassifierConfig {
-  int64_t hidden = 256;
-  nt::OptimizerConfig optimizer = nt::AdamWConfig{.lr = 1e-3};
-  nt::LRSchedulerConfig lr_scheduler = nt::LinearWarmupCosineDecayLRSchedulerConfig{
-      .warmup_duration = nt::StepsConfig{100}, .max_duration = nt::EpochsConfig{8}};
-
-  static void describe(nt::Fields<ClassifierConfig>& f) {
-    f.add("hidden", &ClassifierConfig::hidden, "Width of the first hidden layer.").at_least(2);
-    f.add("optimizer", &ClassifierConfig::optimizer, "How the weights are updated.");
-    f.add("lr_scheduler", &ClassifierConfig::lr_scheduler, "How the learning rate changes.");
-  }
-};
-
-class Classifier : public nt::Module<ClassifierConfig, nt::Example> {
- public:
-  explicit Classifier(const ClassifierConfig& config)
-      : Module(config),
-        net_(register_module("net", nt::MLP({784, config.hidden, config.hidden / 2, 10},
-                                            {.nonlinearity = nt::ReLUNonlinearityConfig{}}))) {}
-
-  nt::StepOutput training_step(const nt::Example& batch, int64_t) override {
-    const auto loss = at::cross_entropy_loss(net_->forward(batch.data), batch.target);
-    log("train/loss", loss, {.prog_bar = true});
-    return loss;
-  }
-
-  void validation_step(const nt::Example& batch, int64_t) override {
-    log("val/acc", accuracy(batch), {.prog_bar = true});
-  }
-
-  void test_step(const nt::Example& batch, int64_t) override { log("test/acc", accuracy(batch)); }
-
-  nt::Optimizers configure_optimizers() override {
-    const auto optimizer = hparams().optimizer.create(parameters());
-    return {optimizer, {hparams().lr_scheduler.create(optimizer, run())}};
-  }
-
- private:
-  at::Tensor accuracy(const nt::Example& batch) {
-    return net_->forward(batch.data).argmax(1).eq(batch.target).to(at::kFloat).mean();
-  }
-
-  nt::MLP net_;
-};
-
-struct Experiment {
-  std::filesystem::path data = fashion_mnist::kDefaultFolder;
-  ClassifierConfig model;
-  nt::TrainerConfig trainer = {
-      .seed = 0, .primary_metric = nt::MetricConfig{"val/acc", nt::Mode::max}, .max_epochs = 8};
-
-  static void describe(nt::Fields<Experiment>& f) {
-    f.add("data", &Experiment::data, "The folder with Fashion-MNIST's four .gz files.");
-    f.add("model", &Experiment::model, "The classifier.");
-    f.add("trainer", &Experiment::trainer, "The run.");
-  }
-};
-
-}  // namespace
+#include "classifier.hpp"
 
 int main(int argc, char** argv) try {
-  const auto config = nt::parse_command_line<Experiment>(argc, argv);
+  const auto config = nt::parse_command_line<fashion_mnist::Experiment>(argc, argv);
   if (!config) return 0;
-  const auto [x, y] = fashion_mnist::load(config->data, "train");
-  const auto [test_x, test_y] = fashion_mnist::load(config->data, "t10k");
-  const int64_t split = 55000;
-  nt::TensorLoader train(x.slice(0, 0, split), y.slice(0, 0, split),
-                         {.batch_size = 64, .shuffle = true});
-  nt::TensorLoader validation(x.slice(0, split), y.slice(0, split), {.batch_size = 500});
-  nt::TensorLoader test(test_x, test_y, {.batch_size = 500});
+  auto data = fashion_mnist::load_splits(config->data);
 
   nt::Trainer trainer(config->trainer);
-  Classifier model(config->model);
-  trainer.fit(model, train, validation);
-  const double accuracy = trainer.test(model, test).at(0).at("test/acc");
+  fashion_mnist::Classifier model(config->model);
+  trainer.fit(model, data.train, data.validation);
+  const double accuracy = trainer.test(model, data.test).at(0).at("test/acc");
   std::cout << "test accuracy: " << std::fixed << std::setprecision(4) << accuracy
             << "\nrun folder: " << trainer.settings().folder.string() << '\n';
 } catch (const std::exception& error) {

@@ -63,8 +63,7 @@ class Experiment(nt.Config):
     """The run."""
 
 
-def main() -> None:
-    config = nt.parse_command_line(Experiment)
+def run(config: Experiment) -> None:
     known = fashion_mnist_data.load(config.data, "train")
     train = DataLoader(Subset(known, range(55_000)), batch_size=64, shuffle=True)
     validation = DataLoader(Subset(known, range(55_000, 60_000)), batch_size=500)
@@ -78,4 +77,4 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    run(nt.parse_command_line(Experiment))

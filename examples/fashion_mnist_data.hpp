@@ -7,7 +7,7 @@
 #include <memory>
 #include <stdexcept>
 
-#include "nshtrainer/data/example.hpp"
+#include "nshtrainer/data/tensor_loader.hpp"
 
 namespace fashion_mnist {
 
@@ -37,6 +37,23 @@ inline nt::Example load(const std::filesystem::path& folder, const std::string& 
   const at::Tensor images = read_idx(folder / (part + "-images-idx3-ubyte.gz"), 16, count * 784);
   const at::Tensor labels = read_idx(folder / (part + "-labels-idx1-ubyte.gz"), 8, count);
   return {images.view({count, 784}).to(at::kFloat).div_(255), labels.to(at::kLong)};
+}
+
+/// The batches of a run.
+struct Splits {
+  nt::TensorLoader train;
+  nt::TensorLoader validation;
+  nt::TensorLoader test;
+};
+
+/// Holds the last 5,000 training images out for validation.
+inline Splits load_splits(const std::filesystem::path& folder) {
+  const auto [x, y] = load(folder, "train");
+  const auto [test_x, test_y] = load(folder, "t10k");
+  const int64_t split = 55000;
+  return {{x.slice(0, 0, split), y.slice(0, 0, split), {.batch_size = 64, .shuffle = true}},
+          {x.slice(0, split), y.slice(0, split), {.batch_size = 500}},
+          {test_x, test_y, {.batch_size = 500}}};
 }
 
 }  // namespace fashion_mnist
