@@ -78,7 +78,7 @@ class CheckpointingTrainer(TrainerView, ABC):
     ) -> None:
         """Writes a checkpoint and its metadata, and returns once they are complete."""
         if self._module is None:
-            raise AttributeError("there is no model to save; pass one to an entry point first")
+            raise AttributeError("there is no model to save; run one, or call strategy.connect")
         if storage_options is not None:
             raise MisconfigurationException(
                 "give storage options to your CheckpointIO plugin itself"

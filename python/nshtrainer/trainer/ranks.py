@@ -39,6 +39,7 @@ class Strategy:
     """The collective operations. All ranks call each; in one process it is the identity."""
 
     _run: Any
+    _trainer: Any  # A weak proxy.
     shares_gradients = True
 
     global_rank: int = _from_ranks("global_rank")
@@ -72,6 +73,12 @@ class Strategy:
         if name in ("optimizers", "lr_scheduler_configs"):
             raise AttributeError(f"the strategy holds no {name}; assign trainer.{name}")
         super().__setattr__(name, value)
+
+    def connect(self, model: Any) -> None:
+        """Gives the trainer its model without running it, as `save_checkpoint` needs."""
+        if self._trainer._running:
+            raise RuntimeError("cannot connect a model inside a run")
+        self._trainer._attach(model, None, loaders_given=False)
 
     def barrier(self, name: str | None = None) -> None:
         """Waits for every process."""

@@ -3,6 +3,7 @@
 import contextlib
 import os
 import warnings
+import weakref
 from collections.abc import Iterator, Mapping
 from typing import Any
 
@@ -70,6 +71,7 @@ class Trainer(DistributedPredictionMixin, CheckpointingTrainer):
             )
         )
         self.loggers: list[Any]
+        self.strategy._trainer = weakref.proxy(self)
         self.callbacks, self.loggers = self._native.take_components()
         # As in Lightning, the default saving gives way to a callback that the module brings.
         by_default = config is None and self.hparams.checkpoint_saving.enabled
