@@ -50,8 +50,8 @@ std::optional<Launch> torchrun_launch() {
   launch.node = number_in("GROUP_RANK");
   launch.nodes = number_in("GROUP_WORLD_SIZE", 1);
   launch.served = text_in("TORCHELASTIC_USE_AGENT_STORE") == "True";
-  // Not the restart count: each machine's agent counts only the failures that it saw itself.
-  if (launch.nodes == 1) launch.id = text_in("TORCHELASTIC_RESTART_COUNT");
+  // The agent's store outlives the workers that it restarts.
+  launch.id = text_in("TORCHELASTIC_RESTART_COUNT");
   return launch;
 }
 

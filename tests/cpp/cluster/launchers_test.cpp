@@ -170,6 +170,9 @@ TEST(Torchrun, DecidesTheRanksInsideAJob) {
   EXPECT_EQ(meeting().host, "agent");
   EXPECT_TRUE(meeting().served);
   EXPECT_EQ(named(TorchElasticEnvironmentPlugin())->job_id(), "4242");
+  const std::string attempt = meeting().attempt;
+  const Variables restarted{{"TORCHELASTIC_RESTART_COUNT", "1"}};
+  EXPECT_NE(meeting().attempt, attempt);
 }
 
 TEST(Mpi, SeveralNodesNeedAnAddressOrAJob) {
