@@ -50,7 +50,10 @@ class Cluster final : public ClusterEnvironment {
   }
 
   void requeue() override {
-    if (const auto job = find_job_(); job && job->requeue) job->requeue();
+    const auto job = find_job_();
+    if (!job || !job->requeue) return;
+    inform(concat("requeueing ", job->scheduler, " job ", printable(job->id)));
+    job->requeue();
   }
 
  private:
