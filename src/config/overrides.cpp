@@ -101,6 +101,10 @@ void set_override(Value& layer, const std::string& argument, SchemaCursor place)
   if (parts.size() > kMaxNesting || std::ranges::count(parts, "") > 0) {
     throw ConfigError(concat("expected key.path=value, got ", in_quotes(argument)));
   }
+  // JSON replaces stray bytes, which could make two keys one and the saved config unreadable.
+  if (const Value name = argument.substr(0, equals); parse_json(format_json(name)) != name) {
+    throw ConfigError(concat("the key ", format_json(name), " is not UTF-8 text"));
+  }
   Value* target = &layer;
   std::string path;
   for (const std::string& part : parts) {

@@ -74,6 +74,10 @@ TEST(CommandLine, NamesWhatIsWrong) {
   EXPECT_THAT(refusal_of({"shape..side=1"}), HasSubstr("expected key.path=value"));
 }
 
+TEST(CommandLine, RefusesAKeyThatCouldNotBeSaved) {
+  EXPECT_THAT(refusal_of({"meta.\xa5=1", "meta.\xa7=2"}), HasSubstr("not UTF-8"));
+}
+
 TEST(CommandLine, PrintsAConfigThatLoadsBackWithoutItsSecret) {
   const Captured captured;
   EXPECT_EQ(run_with({"--print-config", "epochs=7", "token=hunter2"}), std::nullopt);
