@@ -26,8 +26,9 @@ def check_that_torch_is_pinned():
 
 
 def check_that_another_torch_gives_the_rebuild_command():
-    result = python("import torch; torch.__version__ = '2.0.1'; import nshtrainer")
-    assert "pip install --no-build-isolation" in result.stderr, result.stderr
+    for change in ("torch.__version__ = '2.0.1'", "sys.modules['nshtrainer._native'] = None"):
+        result = python(f"import sys, torch; {change}; import nshtrainer")
+        assert "pip install --no-build-isolation" in result.stderr, result.stderr
 
 
 check_that_the_readmes_script_trains()
