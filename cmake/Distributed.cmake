@@ -25,7 +25,9 @@ if(NSHTRAINER_NCCL)
   endforeach()
 endif()
 
-if(NSHTRAINER_NCCL AND TORCH_CUDA_LIBRARY AND NOT nccl_includes MATCHES NOTFOUND)
+# Torch 2.16 has replaced the class that we use with one of another interface.
+if(NSHTRAINER_NCCL AND TORCH_CUDA_LIBRARY AND NOT nccl_includes MATCHES NOTFOUND
+    AND EXISTS ${TORCH_INCLUDE_DIR}/torch/csrc/distributed/c10d/ProcessGroupNCCL.hpp)
   message(STATUS "C++ programs will use NCCL for CUDA tensors")
   list(REMOVE_DUPLICATES nccl_includes)
   list(TRANSFORM nccl_includes PREPEND -isystem OUTPUT_VARIABLE group_options)
