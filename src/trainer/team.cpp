@@ -71,8 +71,8 @@ Trainer::Team::Team(TrainerConfig& config, RunState& state,
   if (!launch && (request.devices > 1 || request.nodes > 1)) {
     throw UsageError("the strategy is for one device, but devices or num_nodes asks for more");
   }
-  if (launch && !(automatic && has_had_peers && request.devices == 1 && !request.nodes &&
-                  process_rank() == 0)) {
+  const bool goes_alone = automatic && has_had_peers && request.devices == 1 && !request.nodes;
+  if (launch && !goes_alone) {
     if (!request.devices && !cluster_->launches_ranks()) {
       request.devices = !automatic || front_end_->prefers_all_devices() ? devices_.available() : 1;
     }

@@ -62,6 +62,7 @@ BUILDERS = {
     "callback": lambda config: list(config.create_callbacks(TRAINER_CONFIG)),
     "logger": lambda config: config.create_logger(TRAINER_CONFIG),
     "profiler": lambda config: config.create_profiler(TRAINER_CONFIG),
+    "strategy": lambda config: config.create_strategy(TRAINER_CONFIG),
     "plugin": lambda config: config.create_plugin(TRAINER_CONFIG),
 }
 
