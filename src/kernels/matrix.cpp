@@ -89,10 +89,13 @@ Matrix matrix_of(const at::Tensor& tensor, at::IntArrayRef index) {
 
 void copy_scaled(const Matrix& from, float factor, const Matrix& to) {
   vectorized([&] {
-    if (to.columns >= 8 && from.column_stride == 1) return copy_rows(from, factor, to);
-    if (to.columns >= 8 && to.rows >= 4 && from.row_stride == 1)
-      return copy_columns(from, factor, to);
-    return copy_each(from, factor, to);
+    if (to.columns >= 8 && from.column_stride == 1) {
+      copy_rows(from, factor, to);
+    } else if (to.columns >= 8 && to.rows >= 4 && from.row_stride == 1) {
+      copy_columns(from, factor, to);
+    } else {
+      copy_each(from, factor, to);
+    }
   });
 }
 

@@ -198,8 +198,9 @@ void multiply_in_parallel(const Product& product, const Matrix& out) {
   const int64_t threads =
       std::min<int64_t>(out.rows * out.columns * product.left.columns / kMultiplicationsPerThread,
                         at::get_num_threads());
-  if (threads <= 1) return multiply(product, out);
-  if (product.left.columns / threads >= std::max({out.rows, out.columns, kCacheLine})) {
+  if (threads <= 1) {
+    multiply(product, out);
+  } else if (product.left.columns / threads >= std::max({out.rows, out.columns, kCacheLine})) {
     share_depth(product, out, threads);
   } else {
     share_result(product, out, threads);

@@ -2,6 +2,7 @@
 
 #include <bit>
 #include <cstdint>
+#include <numbers>
 
 namespace nt::kernels {
 
@@ -37,10 +38,12 @@ auto vectorized(const Loop& loop) {
 inline float exponential(float x) {
   // Adding this rounds to an integer, which lands in the low bits already biased as an exponent.
   constexpr float kRounder = 0x1.8p23F + 127;
-  const float rounded = x * 1.44269504F + kRounder;
+  const float rounded = x * std::numbers::log2e_v<float> + kRounder;
   const float n = rounded - kRounder;
   // x = n ln 2 + r, with ln 2 in two parts so that the first product is exact.
-  const float r = x - n * 0.693359375F + n * 2.12194440e-4F;
+  constexpr float kHigh = 355.0F / 512;
+  constexpr float kLow = std::numbers::ln2 - kHigh;
+  const float r = x - n * kHigh - n * kLow;
   // Taylor's series, in halves that the processor can work on at once.
   const float r2 = r * r;
   const float low = r + r2 * (1.0F / 2 + r * (1.0F / 6));

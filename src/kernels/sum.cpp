@@ -13,7 +13,10 @@ namespace {
 constexpr int64_t kRowsInGroup = 32;
 
 void sum_rows(const Matrix& values, float* out) {
-  if (values.rows <= kRowsInGroup) return add_rows(values, out);
+  if (values.rows <= kRowsInGroup) {
+    add_rows(values, out);
+    return;
+  }
   const at::Tensor storage = allocate({at::divup(values.rows, kRowsInGroup), values.columns});
   const Matrix sums = matrix_of(storage);
   for_each_index(sums.rows, kRowsInGroup * values.columns, [&](int64_t group) {
