@@ -24,6 +24,9 @@ void EMACallback::setup(Run& run, Entry) {
   if (std::ranges::count(run.callbacks(), state_key(), &Callback::state_key) > 1) {
     throw UsageError("there are two EMA callbacks, and the model can hold only one's weights");
   }
+  if (run.strategy().is_sharded()) {
+    throw UsageError("EMA is not supported under " + run.strategy().name() + "; use strategy ddp");
+  }
   parameters_ = run.model().parameter_list();
   const auto names = parameter_names(run.model());
   const auto is_ours = [&](const Slot& slot) { return names.contains(id_of(slot.parameter)); };

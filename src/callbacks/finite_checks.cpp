@@ -2,7 +2,6 @@
 
 #include <cmath>
 
-#include "nshtrainer/core/gradients.hpp"
 #include "nshtrainer/core/run.hpp"
 #include "nshtrainer/support/messages.hpp"
 #include "nshtrainer/support/text.hpp"
@@ -10,7 +9,8 @@
 namespace nt {
 
 std::vector<std::string> gradient_problems(const NamedTensors& parameters,
-                                           const FiniteChecksCallbackConfig& checks) {
+                                           const FiniteChecksCallbackConfig& checks,
+                                           const Strategy& strategy) {
   std::vector<std::string> problems;
   const auto add = [&](const NamedTensors::value_type& item, const char* problem) {
     problems.push_back(concat(item.first, " of shape ", item.second.sizes(), " has ", problem));
@@ -18,17 +18,17 @@ std::vector<std::string> gradient_problems(const NamedTensors& parameters,
   NamedTensors checked;
   std::vector<at::Tensor> gradients;
   for (const auto& item : parameters) {
-    const at::Tensor& gradient = item.second.grad();
+    const at::Tensor gradient = strategy.own_gradient(item.second);
     if (!item.second.requires_grad()) continue;
     if (!gradient.defined()) {
       if (checks.none_grads) add(item, "no gradient");
-    } else if (checks.nonfinite_grads && gradient.numel() > 0) {
+    } else if (checks.nonfinite_grads && (gradient.numel() > 0 || strategy.is_sharded())) {
       checked.push_back(item);
       gradients.push_back(gradient);
     }
   }
   // The largest magnitude cannot overflow, and one transfer brings them all from the device.
-  const at::Tensor largest = norms_of(gradients, HUGE_VAL).cpu().to(at::kDouble);
+  const at::Tensor largest = strategy.norms_of(gradients, HUGE_VAL).cpu().to(at::kDouble);
   for (size_t i = 0; i < checked.size(); ++i) {
     const double value = largest.const_data_ptr<double>()[i];
     if (std::isnan(value)) add(checked[i], "NaN in its gradient");
@@ -38,7 +38,7 @@ std::vector<std::string> gradient_problems(const NamedTensors& parameters,
 }
 
 void FiniteChecksCallback::on_after_backward(Run& run) {
-  const auto problems = gradient_problems(run.model().parameter_list(), config_);
+  const auto problems = gradient_problems(run.model().parameter_list(), config_, run.strategy());
   const char* scaled = run.precision().scales_loss() ? ", with the loss scaled" : "";
   for (const std::string& problem : problems) {
     if (ongoing_.contains(problem)) continue;

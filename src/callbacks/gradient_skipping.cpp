@@ -3,7 +3,6 @@
 #include <cmath>
 
 #include "callbacks/norm_order.hpp"
-#include "nshtrainer/core/gradients.hpp"
 #include "nshtrainer/core/run.hpp"
 #include "nshtrainer/support/messages.hpp"
 
@@ -14,14 +13,14 @@ GradientSkippingCallback::GradientSkippingCallback(const GradientSkippingCallbac
 
 void GradientSkippingCallback::on_before_optimizer_step(Run& run, Optimizer& optimizer) {
   if (run.global_step() < config_.start_after_n_steps.value_or(0)) return;
-  const std::vector<at::Tensor> parameters = optimizer.parameters();
-  const auto norm =
-      total_norm(gradients_of(parameters), norm_order(config_.norm_type)).item<double>();
+  Strategy& strategy = run.strategy();
+  const std::vector<at::Tensor> gradients = strategy.own_gradients(optimizer.parameters());
+  const auto norm = strategy.total_norm(gradients, norm_order(config_.norm_type)).item<double>();
   const bool skip = norm > config_.threshold || (config_.skip_non_finite && !std::isfinite(norm));
   if (skip) {
     warn(concat("skipping step ", run.global_step(), ": the gradient norm is ", norm,
                 " and the threshold ", config_.threshold));
-    for (const at::Tensor& parameter : parameters) parameter.mutable_grad().reset();
+    strategy.drop_gradients(optimizer);
     ++skipped_steps_;
   }
   run.metrics().log("train/grad_skipped_steps", skip ? 1.0 : 0.0);

@@ -9,7 +9,6 @@
 
 #include "callbacks/norm_order.hpp"
 #include "callbacks/parameters.hpp"
-#include "nshtrainer/core/gradients.hpp"
 #include "nshtrainer/core/run.hpp"
 
 namespace nt {
@@ -60,27 +59,35 @@ Norms norms_by_dot(const std::vector<at::Tensor>& tensors) {
   return norms;
 }
 
-Norms measure_norms(const std::vector<at::Tensor>& tensors, double p, bool each) {
-  if (tensors.empty()) return {};
+Norms measure_norms(const Strategy& strategy, const std::vector<at::Tensor>& parameters,
+                    bool of_gradients, double p, bool each) {
+  if (parameters.empty()) return {};
+  std::vector<at::Tensor> tensors;
+  tensors.reserve(parameters.size());
+  for (const at::Tensor& parameter : parameters)
+    tensors.push_back(of_gradients ? strategy.own_gradient(parameter)
+                                   : strategy.own_weight(parameter));
   const at::AutoDispatchBelowADInplaceOrView no_autograd;
-  if (p == 2 && std::ranges::all_of(tensors, suits_dot)) return norms_by_dot(tensors);
-  const at::Tensor stacked = norms_of(tensors, p);
+  if (p == 2 && !strategy.is_sharded() && std::ranges::all_of(tensors, suits_dot))
+    return norms_by_dot(tensors);
+  const at::Tensor stacked = strategy.norms_of(tensors, p);
   Norms norms{.total = at::linalg_vector_norm(stacked, p)};
   for (int64_t i = 0; each && i < stacked.size(0); ++i) norms.each.emplace_back(stacked[i]);
   return norms;
 }
 
-void log_norm_of_each(MetricLog& log, const std::string& stem, double p,
-                      const NamedTensors& parameters, bool of_gradients) {
+void log_norm_of_each(Run& run, const std::string& stem, double p, const NamedTensors& parameters,
+                      bool of_gradients) {
   std::vector<const std::string*> names;
   std::vector<at::Tensor> tensors;
   for (const auto& [name, parameter] : parameters) {
-    if (!parameter.grad().defined()) continue;
+    if (!run.strategy().own_gradient(parameter).defined()) continue;
     names.push_back(&name);
-    tensors.push_back(of_gradients ? parameter.grad() : parameter);
+    tensors.push_back(parameter);
   }
   if (tensors.empty()) return;
-  const Norms norms = measure_norms(tensors, p, /*each=*/true);
+  MetricLog& log = run.metrics();
+  const Norms norms = measure_norms(run.strategy(), tensors, of_gradients, p, /*each=*/true);
   const std::string prefix = stem + format_exact(p) + "_norm";
   for (size_t i = 0; i < names.size(); ++i) log.log(prefix + '/' + *names[i], norms.each[i]);
   log.log(prefix + "_total", norms.total);
@@ -104,7 +111,9 @@ void NormLoggingCallback::on_train_epoch_start(Run& run) {
 
 void NormLoggingCallback::on_before_optimizer_step(Run& run, Optimizer& optimizer) {
   std::vector<at::Tensor> stepped = optimizer.parameters();
-  std::erase_if(stepped, [](const at::Tensor& parameter) { return !parameter.grad().defined(); });
+  std::erase_if(stepped, [&](const at::Tensor& parameter) {
+    return !run.strategy().own_gradient(parameter).defined();
+  });
   NamedTensors unscaled;
   if (run.precision().scales_loss()) {
     // The gradients of other optimizers still carry the loss scale.
@@ -120,10 +129,11 @@ void NormLoggingCallback::on_before_optimizer_step(Run& run, Optimizer& optimize
     const double p = norm_order(config_.*field.member);
     const std::string stem = prefix + (field.of_gradients ? "grad_" : "param_");
     if (field.per_parameter) {
-      log_norm_of_each(run.metrics(), stem, p, named, field.of_gradients);
+      log_norm_of_each(run, stem, p, named, field.of_gradients);
     } else {
-      const auto tensors = field.of_gradients ? gradients_of(stepped) : stepped;
-      run.metrics().log(stem + "norm", measure_norms(tensors, p, /*each=*/false).total);
+      const Norms norms =
+          measure_norms(run.strategy(), stepped, field.of_gradients, p, /*each=*/false);
+      run.metrics().log(stem + "norm", norms.total);
     }
   }
 }

@@ -25,8 +25,8 @@ void SharedParametersCallback::on_before_optimizer_step(Run& run, Optimizer& opt
                               factor, "; give the number of times that it is used"));
     }
     if (!stepped.contains(id_of(parameter))) continue;
-    if (parameter.grad().defined()) {
-      parameter.grad().div_(factor);
+    if (const at::Tensor gradient = run.strategy().own_gradient(parameter); gradient.defined()) {
+      gradient.div_(factor);
     } else if (!warned_) {
       without_gradient.push_back(name(parameter));
     }

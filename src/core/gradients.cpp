@@ -5,7 +5,6 @@
 #include <ATen/ops/_foreach_mul.h>
 #include <ATen/ops/_foreach_norm.h>
 #include <ATen/ops/empty.h>
-#include <ATen/ops/linalg_vector_norm.h>
 #include <ATen/ops/stack.h>
 #include <c10/core/GradMode.h>
 
@@ -35,12 +34,12 @@ at::Tensor norms_of(const std::vector<at::Tensor>& tensors, double p) {
 }
 
 at::Tensor total_norm(const std::vector<at::Tensor>& tensors, double p) {
-  const at::Tensor norms = norms_of(tensors, p);
-  return tensors.empty() ? norms.sum() : at::linalg_vector_norm(norms, p);
+  return Strategy().total_norm(tensors, p);
 }
 
-void clip_gradients(const std::vector<at::Tensor>& parameters, const Clipping& clipping) {
-  const std::vector<at::Tensor> gradients = gradients_of(parameters);
+void clip_gradients(const std::vector<at::Tensor>& parameters, const Clipping& clipping,
+                    const Strategy& strategy) {
+  const std::vector<at::Tensor> gradients = strategy.own_gradients(parameters);
   if (gradients.empty()) return;
   const c10::NoGradGuard no_grad;
   if (clipping.algorithm == ClipAlgorithm::value) {
@@ -50,13 +49,12 @@ void clip_gradients(const std::vector<at::Tensor>& parameters, const Clipping& c
   }
   // Rounded as torch.nn.utils.clip_grad_norm_ rounds it.
   const at::Tensor factor =
-      total_norm(gradients).add(1e-6).reciprocal().mul(clipping.value).clamp_max(1.0);
+      strategy.total_norm(gradients).add(1e-6).reciprocal().mul(clipping.value).clamp_max(1.0);
   // Only on the CPU is looking at the factor cheaper than multiplying by one.
   if (!factor.is_cpu() || factor.item<double>() != 1.0) at::_foreach_mul_(gradients, factor);
 }
 
-void scale_gradients(const std::vector<at::Tensor>& parameters, double factor) {
-  const std::vector<at::Tensor> gradients = gradients_of(parameters);
+void scale_gradients(const std::vector<at::Tensor>& gradients, double factor) {
   const c10::NoGradGuard no_grad;
   if (!gradients.empty()) at::_foreach_mul_(gradients, factor);
 }

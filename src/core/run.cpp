@@ -38,7 +38,7 @@ bool Run::may_stop() const {
 
 void Run::clip_gradients(Optimizer& optimizer, const Clipping& clipping) const {
   precision().unscale(optimizer);
-  nt::clip_gradients(optimizer.parameters(), clipping);
+  nt::clip_gradients(optimizer.parameters(), clipping, strategy());
 }
 
 }  // namespace nt

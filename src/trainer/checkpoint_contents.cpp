@@ -61,7 +61,8 @@ void add_training_state(Run& run, Dict& checkpoint) {
   for (size_t i = 0; i < keys.size(); ++i)
     put_unless_empty(callbacks, keys[i], run.callbacks()[i]->state_dict());
   List optimizers;
-  for (const auto& optimizer : run.optimizers()) optimizers.push_back(optimizer->state_dict());
+  for (const auto& optimizer : run.optimizers())
+    optimizers.push_back(run.strategy().state_to_save(*optimizer));
   List schedulers;
   for (const ScheduledLR& entry : run.schedulers())
     schedulers.push_back(entry.scheduler->state_dict());
@@ -99,7 +100,7 @@ Dict collect_checkpoint(Run& run, const CheckpointSources& sources, bool weights
   Dict checkpoint = {{"epoch", run.current_epoch()},
                      {"global_step", run.global_step()},
                      {"pytorch-lightning_version", kLightningLayout},
-                     {"state_dict", run.model().state_dict()},
+                     {"state_dict", run.strategy().weights_to_save(run.model())},
                      {"loops", lightning_loops(run)},
                      {"nshtrainer", std::move(own)}};
   checkpoint["trainer_hyper_parameters"] = sources.config;
@@ -133,7 +134,7 @@ void restore_components(Run& run, DataModule* datamodule, Dict& checkpoint) {
   if (!checkpoint.contains("state_dict")) {
     throw UsageError("the file has no state_dict, so it is not a checkpoint; use load_state_dict");
   }
-  run.model().load_state_dict(checkpoint.at("state_dict"));
+  run.strategy().load_weights(run.model(), checkpoint.at("state_dict"));
 
   const std::vector<std::string> keys = state_keys(callbacks);
   for (size_t i = 0; i < keys.size(); ++i) {
@@ -155,7 +156,7 @@ void restore_optimization(Run& run, const Dict& checkpoint) {
     const Value* inner = optimizers[i].find("opt");
     if (inner != nullptr)
       warn("the checkpoint's EMA is in the format of 1.5, so the average starts anew");
-    run.optimizers()[i]->load_state_dict(inner != nullptr ? *inner : optimizers[i]);
+    run.strategy().load_state(*run.optimizers()[i], inner != nullptr ? *inner : optimizers[i]);
   }
   for (size_t i = 0; i < schedulers.size(); ++i)
     run.schedulers()[i].scheduler->load_state_dict(schedulers[i]);

@@ -15,15 +15,18 @@ namespace nt {
 namespace {
 
 // A sum is not finite if any term is not, and takes one pass with no temporary.
-bool weights_are_finite(const Model& model) {
+bool weights_are_finite(const Run& run) {
   const c10::NoGradGuard no_grad;
   MetricValue total;
-  for (const auto& [name, parameter] : model.parameter_list()) {
+  for (const auto& [name, parameter] : run.model().parameter_list()) {
     if (!parameter.is_floating_point() || !parameter.requires_grad()) continue;
-    const at::Tensor sum = parameter.sum(c10::promoteTypes(parameter.scalar_type(), at::kFloat));
+    const at::Tensor sum = run.strategy().own_weight(parameter).sum(
+        c10::promoteTypes(parameter.scalar_type(), at::kFloat));
     total = total.combined(sum.item<double>(), Reduction::sum);
   }
-  return std::isfinite(total.value());
+  const Value finite = std::isfinite(total.value());
+  if (!run.strategy().is_sharded()) return finite.as_bool();
+  return std::ranges::all_of(run.collectives().all_gather_object(finite), &Value::as_bool);
 }
 
 // The metadata lists them in its own `environment`.
@@ -38,12 +41,11 @@ void Trainer::Checkpointer::set_ready(bool ready) {
   ready_ = ready;
   environment_is_new_ = environment_is_new_ || ready;
   // A model may be built with infinite weights, as masks.
-  if (ready && trainer_.entry() == Entry::fit)
-    started_finite_ = weights_are_finite(trainer_.model());
+  if (ready && trainer_.entry() == Entry::fit) started_finite_ = weights_are_finite(trainer_);
 }
 
 bool Trainer::Checkpointer::diverged() const {
-  return started_finite_ && !weights_are_finite(trainer_.model());
+  return started_finite_ && !weights_are_finite(trainer_);
 }
 
 CheckpointMetadata Trainer::Checkpointer::describe() const {
@@ -80,6 +82,11 @@ void Trainer::Checkpointer::complete(Destination destination) {
 
 void Trainer::Checkpointer::commit(std::vector<Destination> destinations, bool weights_only,
                                    bool awaited) {
+  if (trainer_.strategy().is_sharded() && !trainer_.collectives().connected()) {
+    throw UsageError(
+        "no checkpoint can be saved after a failure, since each rank holds only a part of "
+        "the run; resume from the latest one");
+  }
   Session* session = trainer_.session_;
   const Profiled profiled("save_checkpoint",
                           session != nullptr ? session->engine.profiler : nullptr);

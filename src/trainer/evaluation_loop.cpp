@@ -89,6 +89,7 @@ class EvaluationLoop {
       peers.set_uneven(false);
       stop_if_signalled(number, position.index + 1);
     }
+    state_.strategy->end_evaluation_loader();
     fetcher.finish();
     if (position.index == 0 && engine_.run.is_global_zero()) {
       throw UsageError(concat("the ", short_name(plan_.stage),

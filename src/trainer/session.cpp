@@ -138,9 +138,12 @@ void Trainer::Session::set_up() {
   engine.seeds.with_shared_draws([&] {
     if (data != nullptr) data->setup(entry);
     engine.call({"setup"}, &Hooks::setup, entry);
+    model.configure_model();
   });
-  model.configure_model();
-  model.place(engine.placement());
+  if (engine.channels_last && trainer.strategy().is_sharded()) {
+    throw UsageError("channels_last is not supported on sharded weights; use strategy ddp");
+  }
+  trainer.strategy().place(model, engine.placement());
   if (engine.channels_last) store_channels_last(model.parameter_list());
   trainer.strategy().set_up(trainer);
 }
@@ -187,6 +190,7 @@ void Trainer::Session::fit(std::optional<Dict> checkpoint) {
   updater.configure();
   engine.call({"on_fit_start"}, &Hooks::on_fit_start);
   log_hyperparameters();
+  trainer.strategy().set_up_optimizers(trainer);
   if (checkpoint) {
     restore_optimization(trainer, *checkpoint);
     if (Value loop = saved_loop(*checkpoint); !loop.is_null())
@@ -224,6 +228,7 @@ void Trainer::Session::tear_down() {
   if (DataModule* data = engine.datamodule()) data->teardown(entry);
   engine.call({"teardown"}, &Hooks::teardown, entry);
   trainer.checkpointer_->wait();
+  trainer.strategy().finish();
   engine.with_loggers([](Logger& logger) { logger.finalize("success"); });
 }
 

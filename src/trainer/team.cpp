@@ -3,6 +3,7 @@
 #include <thread>
 
 #include "distributed/group_collectives.hpp"
+#include "nshtrainer/support/messages.hpp"
 #include "nshtrainer/support/rank.hpp"
 #include "nshtrainer/support/signals.hpp"
 
@@ -79,7 +80,12 @@ Trainer::Team::Team(TrainerConfig& config, RunState& state,
     ranks = cluster_->ranks(request);
     launch_ = *launch;
   }
-  if (automatic && ranks.world_size == 1) state_.strategy = std::make_shared<Strategy>();
+  if (ranks.world_size == 1 && (automatic || state_.strategy->is_sharded())) {
+    if (!automatic) {
+      warn("there is one rank, so " + state_.strategy->name() + " shards and offloads nothing");
+    }
+    state_.strategy = std::make_shared<Strategy>();
+  }
 
   if (const auto job = cluster_->job_id(); job && ranks.global == 0 && !config.barebones) {
     note_.emplace(config.directory.run_folder(id_).parent_path(), *job);

@@ -6,6 +6,7 @@
 
 #include "nshtrainer/core/gradients.hpp"
 #include "nshtrainer/support/error.hpp"
+#include "nshtrainer/support/messages.hpp"
 #include "nshtrainer/support/text.hpp"
 
 namespace nt {
@@ -43,6 +44,10 @@ void Updater::configure() {
   if (automatic_ && optimizers > 1) {
     throw UsageError(concat("configure_optimizers returned ", optimizers, " optimizers; turn ",
                             "automatic_optimization off and step them in training_step"));
+  }
+  if (!automatic_ && state_.strategy->is_sharded()) {
+    throw UsageError(concat("manual optimization is not supported under ", state_.strategy->name(),
+                            "; use strategy ddp"));
   }
   if (!automatic_ && state_.schedule.clipping) {
     throw UsageError("manual optimization does not clip for you; call clip_gradients instead");
@@ -98,13 +103,15 @@ StepOutput Updater::train(const Batch& batch, const BatchPosition& position) {
 at::Tensor Updater::backward_weighted(StepOutput& output, double earlier_weight, bool completes) {
   const bool share = completes && has_peers();
   if (output.loss_weight == 0) output.loss.reset();
+  if (output.loss.defined()) check_loss(output);
+  const double unit =
+      state_.strategy->agree_on_weight(output.loss.defined() ? output.loss_weight : 0);
   if (!output.loss.defined()) {
     // A rank that skips its batch still takes part in the others' update.
     if (share) combine_gradients({});
     return std::exchange(shared_loss_, {});
   }
-  check_loss(output);
-  if (window_.unit == 0) window_.unit = output.loss_weight;
+  if (window_.unit == 0) window_.unit = unit;
   const double weight = output.loss_weight / window_.unit;
   window_.weight = earlier_weight + weight;
 
@@ -170,7 +177,8 @@ void Updater::prepare_gradients(Optimizer& optimizer) {
   state_.precision->unscale(optimizer);
   const auto size = static_cast<double>(window_.size);
   if (window_.weight > 0 && window_.weight != size) {
-    scale_gradients(optimizer.parameters(), size / std::exchange(window_.weight, size));
+    scale_gradients(state_.strategy->own_gradients(optimizer.parameters()),
+                    size / std::exchange(window_.weight, size));
   }
   engine_.call({"on_before_optimizer_step", LogRule::per_step}, &Hooks::on_before_optimizer_step,
                optimizer);
@@ -186,10 +194,10 @@ void Updater::step_optimizer(Optimizer& optimizer, const Closure& closure) {
   if (state_.precision->scales_loss()) {
     gradients();
     cancelled_ = !state_.precision->accept_update(optimizer);
-    if (!cancelled_) optimizer.step();
+    if (!cancelled_) state_.strategy->step(optimizer, {});
     state_.progress.skipped_steps += cancelled_;
   } else {
-    optimizer.step_with(gradients);
+    state_.strategy->step(optimizer, gradients);
   }
   ++state_.progress.global_step;
 }
@@ -197,6 +205,8 @@ void Updater::step_optimizer(Optimizer& optimizer, const Closure& closure) {
 Value Updater::state_dict() const {
   // Under manual optimization any gradient may be waiting for more batches.
   if (automatic_ && !accumulating()) return {};
+  if (state_.strategy->is_sharded())
+    return Dict{{"size", window_.size}, {"batches", window_.batches}};
   Dict gradients;
   for (const auto& [name, parameter] : engine_.model.parameter_list()) {
     const at::Tensor& gradient = parameter.grad();
@@ -211,8 +221,15 @@ Value Updater::state_dict() const {
 
 void Updater::load_state_dict(const Value& state) {
   if (state.is_null()) return;
-  window_ = {state.at("size").as_int(), state.at("batches").as_int(), state.at("unit").as_double(),
-             state.at("weight").as_double()};
+  window_ = {state.at("size").as_int(), state.at("batches").as_int()};
+  if (state.find("gradients") == nullptr || state_.strategy->is_sharded()) {
+    warn(
+        "the checkpoint was saved between updates, and sharded gradients are not kept, so the "
+        "next update lacks some batches and the resumed run is not bit-exact");
+    return;
+  }
+  window_.unit = state.at("unit").as_double();
+  window_.weight = state.at("weight").as_double();
   for (const auto& [name, parameter] : engine_.model.parameter_list()) {
     const Value* saved = state.at("gradients").find(name);
     parameter.mutable_grad() =

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "nshtrainer/callbacks/config.hpp"
+#include "nshtrainer/core/strategy.hpp"
 
 namespace nt {
 
@@ -20,7 +21,8 @@ struct NT_API FiniteChecksCallbackConfig {
 
 /// A sentence for each trainable parameter whose gradient fails one of the checks.
 NT_API std::vector<std::string> gradient_problems(const NamedTensors& parameters,
-                                                  const FiniteChecksCallbackConfig& checks);
+                                                  const FiniteChecksCallbackConfig& checks,
+                                                  const Strategy& strategy = {});
 
 /// Checks the gradients after each backward pass, and reports each problem as it begins.
 class NT_API FiniteChecksCallback : public Callback {

@@ -4,6 +4,7 @@
 
 #include "nshtrainer/core/settings.hpp"
 #include "nshtrainer/core/state.hpp"
+#include "nshtrainer/core/strategy.hpp"
 
 namespace nt {
 
@@ -16,10 +17,11 @@ NT_API at::Tensor norms_of(const std::vector<at::Tensor>& tensors, double p = 2)
 /// The p-norm of all the tensors' elements together.
 NT_API at::Tensor total_norm(const std::vector<at::Tensor>& tensors, double p = 2);
 
-/// Clips the parameters' gradients in place.
-NT_API void clip_gradients(const std::vector<at::Tensor>& parameters, const Clipping& clipping);
+/// Clips the parameters' gradients in place, wherever the strategy keeps them.
+NT_API void clip_gradients(const std::vector<at::Tensor>& parameters, const Clipping& clipping,
+                           const Strategy& strategy = {});
 
-/// Multiplies the parameters' gradients by `factor`.
-NT_API void scale_gradients(const std::vector<at::Tensor>& parameters, double factor);
+/// Multiplies the gradients by `factor`.
+NT_API void scale_gradients(const std::vector<at::Tensor>& gradients, double factor);
 
 }  // namespace nt

@@ -3,8 +3,9 @@
 
 #include "adapters/components.hpp"
 #include "config/tables.hpp"
+#include "distributed/front_end.hpp"
 #include "loggers/profilers.hpp"
-#include "nshtrainer/support/error.hpp"
+#include "nshtrainer/plugins/precision.hpp"
 #include "nshtrainer/trainer/resolve.hpp"
 #include "trainer/bindings.hpp"
 
@@ -70,14 +71,7 @@ struct ForeignAcceleratorConfig final : ForeignConfig<AcceleratorConfigBase> {
 
 struct ForeignStrategyConfig final : ForeignConfig<StrategyConfigBase> {
   using ForeignConfig::ForeignConfig;
-  std::shared_ptr<Strategy> create_strategy() const override {
-    const py::object built = build();
-    if (!py::isinstance<Strategy>(built)) {
-      throw UsageError("create_strategy returned a " + type_name(built) +
-                       ", which is no strategy of nshtrainer.strategies");
-    }
-    return built.cast<std::shared_ptr<Strategy>>();
-  }
+  std::shared_ptr<Strategy> create_strategy() const override { return adapt_strategy(build()); }
 };
 
 // Python marks each config of its own as a dict with `kind`, `dump` and `build` in a Foreign.
@@ -131,6 +125,10 @@ void bind_factories(py::module_& module) {
   module.def("create_plugin", [](const Value& tree, const RunSettings& settings) {
     return from_value<PluginConfig>(tree)->create_plugin(settings);
   });
+  module.def("create_precision",
+             [](std::string_view name, std::string_view accelerator) -> std::shared_ptr<Plugin> {
+               return make_precision(name, accelerator_named(accelerator));
+             });
   module.def("create_accelerator", [](const Value& tree) {
     return c10::DeviceTypeName(from_value<AcceleratorConfig>(tree)->create_accelerator(), true);
   });

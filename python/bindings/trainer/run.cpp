@@ -4,6 +4,7 @@
 #include "adapters/components.hpp"
 #include "adapters/optimizer.hpp"
 #include "adapters/values.hpp"
+#include "distributed/front_end.hpp"
 #include "trainer/bindings.hpp"
 
 namespace nt::python {
@@ -101,6 +102,14 @@ void bind_run(py::module_& module) {
            [](Run& run, py::handle loss, bool share) { run.backward(to_tensor(loss), share); })
       .def_property_readonly("ranks", [](const Run& run) { return run.ranks(); })
       .def_property_readonly("strategy_name", [](const Run& run) { return run.strategy().name(); })
+      .def_property_readonly("sharder",
+                             [](const Run& run) { return from_strategy(run.strategy()); })
+      .def("broadcast_tensors",
+           [](const Run& run, const py::list& objects) {
+             std::vector<at::Tensor> tensors;
+             for (const py::handle object : objects) tensors.push_back(to_tensor(object));
+             run.collectives().broadcast_tensors(tensors);
+           })
       .def("barrier", [](const Run& run) { run.collectives().barrier(); })
       .def("may_communicate",
            [](const Run& run) {
