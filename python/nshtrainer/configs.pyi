@@ -32,6 +32,7 @@ from nshtrainer.trainer.strategy import DDPStrategyConfig as DDPStrategyConfig
 from nshtrainer.util.config.dtype import DTypeConfig as DTypeConfig
 from nshtrainer.callbacks.debug_flag import DebugFlagCallbackConfig as DebugFlagCallbackConfig
 from nshtrainer.trainer.plugin.precision import DeepSpeedPluginConfig as DeepSpeedPluginConfig
+from nshtrainer.trainer.strategy import DeepSpeedStrategyConfig as DeepSpeedStrategyConfig
 from nshtrainer.trainer.config import DirectoryConfig as DirectoryConfig
 from nshtrainer.callbacks.directory_setup import DirectorySetupCallbackConfig as DirectorySetupCallbackConfig
 from nshtrainer.callbacks.distributed_prediction_writer import DistributedPredictionWriterConfig as DistributedPredictionWriterConfig
@@ -54,6 +55,7 @@ from nshtrainer.callbacks.timer import EpochTimerCallbackConfig as EpochTimerCal
 from nshtrainer.util.config.duration import EpochsConfig as EpochsConfig
 from nshtrainer.lr_scheduler.curves import ExponentialLRConfig as ExponentialLRConfig
 from nshtrainer.trainer.plugin.precision import FSDPPrecisionPluginConfig as FSDPPrecisionPluginConfig
+from nshtrainer.trainer.strategy import FSDPStrategyConfig as FSDPStrategyConfig
 from nshtrainer.callbacks.finite_checks import FiniteChecksCallbackConfig as FiniteChecksCallbackConfig
 from nshtrainer.nn.nonlinearity import GELUNonlinearityConfig as GELUNonlinearityConfig
 from nshtrainer._environment import GitRepositoryConfig as GitRepositoryConfig

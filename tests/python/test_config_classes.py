@@ -42,8 +42,7 @@ SAMPLE_FIELDS = {
 # The classes that need a heavy extra to build, or refuse to. test_third_party_plugins.py has them.
 NOT_BUILT = {
     "BitsandbytesPluginConfig",
-    "DeepSpeedPluginConfig",
-    "FSDPPrecisionPluginConfig",
+    "DeepSpeedStrategyConfig",
     "TransformerEnginePluginConfig",
     "XLAAcceleratorConfig",
     "XLACheckpointIOPlugin",

@@ -13,8 +13,6 @@ from nshtrainer.trainer.plugin import BitsandbytesPrecision, Precision
 from nshtrainer.utilities import MisconfigurationException
 
 UNSUPPORTED = [
-    configs.DeepSpeedPluginConfig(precision="bf16-mixed"),
-    configs.FSDPPrecisionPluginConfig(precision="bf16-mixed"),
     configs.TransformerEnginePluginConfig(weights_dtype={"name": "bfloat16"}, recipe={"margin": 1}),
     configs.XLACheckpointIOPlugin(),
     configs.XLAEnvironmentPlugin(),
@@ -39,6 +37,12 @@ def test_bitsandbytes_says_how_to_install_it(monkeypatch):
     plugin = configs.BitsandbytesPluginConfig(mode="nf4", ignore_modules={"head"})
     with pytest.raises(ImportError, match=r"nshtrainer\[bitsandbytes\]"):
         nt.Trainer(nt.TrainerConfig(plugins=[plugin]))
+
+
+def test_deepspeed_says_how_to_install_it(monkeypatch):
+    monkeypatch.setitem(sys.modules, "deepspeed", None)
+    with pytest.raises(ImportError, match=r"nshtrainer\[deepspeed\]"):
+        nt.Trainer(strategy="deepspeed")
 
 
 @pytest.mark.parametrize(

@@ -60,6 +60,8 @@ def model_hooks(module: LightningModule, trainer: "Trainer", compile: Hook | Non
     hooks["predict_step"] = _to_cpu(hooks["predict_step"])
     if batch_start := hooks.get("on_train_batch_start"):
         hooks["on_train_batch_start"] = partial(_refuse_skipping, batch_start)
+    if (sharder := trainer._native.sharder) is not None:
+        sharder.attach(module, hooks)
     return {
         **hooks,
         **_optimization_hooks(module, trainer),
@@ -128,6 +130,11 @@ class _Modes:
 def _place(
     module: LightningModule, trainer: "Trainer", device: torch.device, dtype: torch.dtype | None
 ) -> None:
+    if hasattr(module, "_run_as_forward"):
+        raise MisconfigurationException(
+            "this module holds only one rank's shards; keep strategy fsdp, or load a checkpoint "
+            "into a new module"
+        )
     if (precision := trainer._native.python_precision) is not None:
         precision.convert_module(module)
     module.to(device=device, dtype=dtype)

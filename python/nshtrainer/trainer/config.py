@@ -16,6 +16,7 @@ from nshtrainer.loggers import LoggerConfigBase, logger_registry
 from nshtrainer.profiler import profiler_registry
 from nshtrainer.trainer.foreign import foreign_config, service_callbacks
 from nshtrainer.trainer.keywords import plain_keywords
+from nshtrainer.trainer.strategy import sharded_strategy_named
 
 
 class GradientClippingConfig(fields.GradientClippingConfig, Config):
@@ -208,6 +209,8 @@ class TrainerConfig(fields.TrainerConfig, Config):
         if isinstance(self.profiler, str):  # Left as a name, it would get the engine's own.
             printing = profiler_registry.construct({"name": self.profiler, "filename": ""})
             tree["profiler"] = foreign_config(printing, self)
+        if sharded := sharded_strategy_named(self.strategy):
+            tree["strategy"] = foreign_config(sharded, self)
         return tree
 
     def _settings(self) -> Any:

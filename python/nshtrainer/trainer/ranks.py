@@ -1,7 +1,7 @@
 """`trainer.strategy`: this process's place among the ranks, and what they do together."""
 
 import contextlib
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from datetime import timedelta
 from typing import Any, Literal, TypeVar
 
@@ -9,7 +9,12 @@ import torch
 import torch.distributed as dist
 from torch.utils._pytree import tree_map
 
-from nshtrainer.trainer.strategy import DDPStrategyConfig
+from nshtrainer.trainer.strategy import (
+    DDPStrategyConfig,
+    DeepSpeedStrategyConfig,
+    FSDPStrategyConfig,
+)
+from nshtrainer.utilities.exceptions import MisconfigurationException
 
 _T = TypeVar("_T")
 
@@ -51,9 +56,12 @@ class Strategy:
     @staticmethod
     def of(run: Any) -> "Strategy":
         """The view of an engine's strategy."""
-        cls = {"single_device": SingleDeviceStrategy, "ddp": DDPStrategy}.get(
-            run.strategy_name, Strategy
-        )
+        cls = {
+            "single_device": SingleDeviceStrategy,
+            "ddp": DDPStrategy,
+            "fsdp": FSDPStrategy,
+            "deepspeed": DeepSpeedStrategy,
+        }.get(run.strategy_name, Strategy)
         strategy: Strategy = object.__new__(cls)
         strategy._run = run
         return strategy
@@ -157,3 +165,42 @@ class DDPStrategy(Strategy):
         **fields: Any,
     ) -> None:
         self.config = DDPStrategyConfig(start_method=start_method, timeout=timeout, **fields)
+
+
+class FSDPStrategy(Strategy):
+    """Fully sharded data parallelism; as a `Trainer` keyword it stands for an `FSDPStrategyConfig`.
+
+    `auto_wrap_policy` is a set of layer classes.
+    """
+
+    def __init__(
+        self,
+        *,
+        auto_wrap_policy: Collection[type] = (),
+        sharding_strategy: Literal["FULL_SHARD", "SHARD_GRAD_OP"] = "FULL_SHARD",
+        state_dict_type: Literal["full"] = "full",
+        timeout: timedelta = timedelta(minutes=30),
+        **fields: Any,
+    ) -> None:
+        if not isinstance(auto_wrap_policy, Collection):
+            raise MisconfigurationException(
+                "auto_wrap_policy must be a set of classes; for any other policy, set "
+                "min_num_params, or call fully_shard in configure_model"
+            )
+        if sharding_strategy not in ("FULL_SHARD", "SHARD_GRAD_OP") or state_dict_type != "full":
+            raise MisconfigurationException(
+                "sharding_strategy must be FULL_SHARD or SHARD_GRAD_OP, and state_dict_type full"
+            )
+        implied = {
+            "wrap_classes": sorted(cls.__name__ for cls in auto_wrap_policy),
+            "reshard_after_forward": sharding_strategy == "FULL_SHARD",
+            "timeout": timeout,
+        }
+        self.config = FSDPStrategyConfig.model_validate(implied | fields)
+
+
+class DeepSpeedStrategy(Strategy):
+    """DeepSpeed's ZeRO; as a `Trainer` keyword it stands for a `DeepSpeedStrategyConfig`."""
+
+    def __init__(self, *, timeout: timedelta = timedelta(minutes=30), **fields: Any) -> None:
+        self.config = DeepSpeedStrategyConfig(timeout=timeout, **fields)

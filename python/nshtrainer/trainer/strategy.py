@@ -7,6 +7,9 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal, TypeAlias
 
 from nshtrainer import _native
 from nshtrainer._config import Config, Registry, fields, to_tree
+from nshtrainer._config.optional import import_optional
+from nshtrainer.util.config import DTypeConfig  # noqa: F401 (for the fields of that type)
+from nshtrainer.utilities.exceptions import MisconfigurationException
 
 if TYPE_CHECKING:
     from nshtrainer.trainer.config import TrainerConfig
@@ -35,6 +38,12 @@ StrategyLiteral: TypeAlias = Literal[
     "ddp_spawn_find_unused_parameters_false",
     "ddp_fork_find_unused_parameters_true",
     "ddp_fork_find_unused_parameters_false",
+    "fsdp",
+    "fsdp_cpu_offload",
+    "deepspeed",
+    "deepspeed_stage_1",
+    "deepspeed_stage_2",
+    "deepspeed_stage_3",
 ]
 
 
@@ -42,6 +51,45 @@ StrategyLiteral: TypeAlias = Literal[
 class DDPStrategyConfig(fields.DDPStrategyConfig, StrategyConfigBase):
     def create_strategy(self, trainer_config: TrainerConfig) -> Any:
         return _native.create_strategy(to_tree(self))
+
+
+class _PythonStrategyConfig(StrategyConfigBase):
+    """The base of configs that C++ declares, and only Python can build."""
+
+    def _needs_python(self) -> bool:
+        return True
+
+
+@strategy_registry.register
+class FSDPStrategyConfig(fields.FSDPStrategyConfig, _PythonStrategyConfig):
+    def create_strategy(self, trainer_config: TrainerConfig) -> Any:
+        from nshtrainer._sharded.fsdp import FSDPSharder
+
+        return FSDPSharder(self)
+
+
+@strategy_registry.register
+class DeepSpeedStrategyConfig(fields.DeepSpeedStrategyConfig, _PythonStrategyConfig):
+    def create_strategy(self, trainer_config: TrainerConfig) -> Any:
+        import_optional("deepspeed", "deepspeed")
+        from nshtrainer._sharded.zero import ZeroSharder
+
+        return ZeroSharder(self)
+
+
+def sharded_strategy_named(name: object) -> StrategyConfigBase | None:
+    """The config that a name such as `fsdp` stands for, or None if it is the engine's to read."""
+    if not isinstance(name, str) or not name.startswith(("fsdp", "deepspeed")):
+        return None
+    known: dict[str, StrategyConfigBase] = {
+        "fsdp": FSDPStrategyConfig(),
+        "fsdp_cpu_offload": FSDPStrategyConfig(cpu_offload=True),
+        "deepspeed": DeepSpeedStrategyConfig(),
+        **{f"deepspeed_stage_{n}": DeepSpeedStrategyConfig(stage=n) for n in (1, 2, 3)},
+    }
+    if name not in known:
+        raise MisconfigurationException(f"strategy {name} is not supported; use {', '.join(known)}")
+    return known[name]
 
 
 def build_strategy(config: StrategyConfigBase, trainer_config: TrainerConfig) -> Any:

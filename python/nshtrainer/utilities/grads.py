@@ -3,6 +3,14 @@
 import torch
 
 from nshtrainer import _native
+from nshtrainer.utilities.exceptions import MisconfigurationException
+
+
+def refuse_shards(module: torch.nn.Module, instead: str) -> None:
+    """Raises if this rank has only a part of the module's gradients."""
+    marks = ("to_local", "ds_id", "_hp_mapping")
+    if any(hasattr(parameter, mark) for parameter in module.parameters() for mark in marks):
+        raise MisconfigurationException(f"the gradients are sharded; use {instead}")
 
 
 def grad_norm(
@@ -12,6 +20,7 @@ def grad_norm(
     p = float(norm_type)
     if p <= 0:
         raise ValueError(f"norm_type must be positive or 'inf', but is {norm_type}")
+    refuse_shards(module, "the trainer's log_norms")
     trained = {name: w for name, w in module.named_parameters() if w.grad is not None}
     if not trained:
         return {}

@@ -24,6 +24,13 @@ TEST(ThirdPartyPlugins, ThoseOfPythonLibrariesNeedThePythonFrontEnd) {
   }
 }
 
+TEST(ThirdPartyPlugins, ShardedStrategiesNeedThePythonFrontEnd) {
+  for (const char* strategy : {R"("fsdp")", R"({"name": "fsdp", "wrap_classes": ["Block"]})",
+                               R"("deepspeed_stage_3")", R"({"name": "deepspeed", "stage": 1})"}) {
+    expect_saved_but_refused(concat(R"("strategy": )", strategy), "needs the Python front end");
+  }
+}
+
 TEST(ThirdPartyPlugins, XlaAndTransformerEngineAreNotSupported) {
   for (const char* plugin :
        {R"({"name": "transformer_engine_precision", "weights_dtype": {"name": "bfloat16"}})",

@@ -6,11 +6,11 @@ from typing import Any
 
 import torch
 
+from nshtrainer import _native
 from nshtrainer._config import fields
 from nshtrainer._config.optional import import_optional
 from nshtrainer.nn._quantizing import quantize_module
 from nshtrainer.trainer.plugin.base import NativePluginConfig, PluginConfigBase, plugin_registry
-from nshtrainer.utilities.exceptions import MisconfigurationException
 
 
 class Precision:
@@ -86,6 +86,14 @@ class DoublePrecisionPluginConfig(fields.DoublePrecisionPluginConfig, NativePlug
     pass
 
 
+def _engine_precision(name: str, trainer_config: Any) -> Any:
+    """The plugin that the trainer's own `precision` gives, which works on shards as it is."""
+    accelerator = trainer_config.accelerator or "auto"
+    if not isinstance(accelerator, str):
+        accelerator = accelerator.create_accelerator()
+    return _native.create_precision(name, str(accelerator))
+
+
 class _PythonPluginConfig(PluginConfigBase):
     """The base of configs that C++ declares, and only Python can build."""
 
@@ -102,18 +110,14 @@ class BitsandbytesPluginConfig(fields.BitsandbytesPluginConfig, _PythonPluginCon
 
 @plugin_registry.register
 class DeepSpeedPluginConfig(fields.DeepSpeedPluginConfig, _PythonPluginConfig):
-    def create_plugin(self, trainer_config: Any) -> Precision:
-        raise MisconfigurationException(
-            "DeepSpeed is not supported; use the trainer's own precision setting"
-        )
+    def create_plugin(self, trainer_config: Any) -> Any:
+        return _engine_precision(self.precision, trainer_config)
 
 
 @plugin_registry.register
 class FSDPPrecisionPluginConfig(fields.FSDPPrecisionPluginConfig, _PythonPluginConfig):
-    def create_plugin(self, trainer_config: Any) -> Precision:
-        raise MisconfigurationException(
-            "FSDP is not supported; use the trainer's own precision setting"
-        )
+    def create_plugin(self, trainer_config: Any) -> Any:
+        return _engine_precision(self.precision, trainer_config)
 
 
 @plugin_registry.register
