@@ -57,20 +57,22 @@ class GroupCollectives final : public Collectives {
 
   at::Tensor reduce(const at::Tensor& tensor, Reduction reduction) override {
     std::vector tensors = {private_copy(tensor)};
-    wait(group_for(tensor).allreduce(tensors, {.reduceOp = reduce_op(reduction)}));
+    wait(start(
+        [&] { return group_for(tensor).allreduce(tensors, {.reduceOp = reduce_op(reduction)}); }));
     return reduction == Reduction::mean ? tensors[0].div(ranks().world_size) : tensors[0];
   }
 
   Pending start_sum(const at::Tensor& tensor) override {
     std::vector tensors = {tensor};
-    return [this, work = group_for(tensor).allreduce(tensors)] { wait(work); };
+    const auto work = start([&] { return group_for(tensor).allreduce(tensors); });
+    return [this, work] { wait(work); };
   }
 
   at::Tensor all_gather(const at::Tensor& tensor) override {
     std::vector inputs = {private_copy(tensor)};
     std::vector<std::vector<at::Tensor>> outputs(1);
     for (int64_t i = 0; i < ranks().world_size; ++i) outputs[0].push_back(empty_like(inputs[0]));
-    wait(group_for(tensor).allgather(outputs, inputs));
+    wait(start([&] { return group_for(tensor).allgather(outputs, inputs); }));
     return at::stack(outputs[0]);
   }
 
@@ -125,6 +127,15 @@ class GroupCollectives final : public Collectives {
     return tensor.is_cpu() ? *groups_.host : *groups_.device;
   }
 
+  // Starting blocks too: Gloo's threads hold its queue's lock while they free the tensors of an
+  // earlier operation, for which they need the GIL if Python made those.
+  c10::intrusive_ptr<c10d::Work> start(
+      const std::function<c10::intrusive_ptr<c10d::Work>()>& operation) const {
+    c10::intrusive_ptr<c10d::Work> work;
+    front_end_->block([&] { work = operation(); });
+    return work;
+  }
+
   void wait(const c10::intrusive_ptr<c10d::Work>& work) const try {
     front_end_->block([&] { work->wait(); });
   } catch (const std::exception& error) {
@@ -133,7 +144,7 @@ class GroupCollectives final : public Collectives {
 
   void overwrite(const at::Tensor& tensor) {
     std::vector tensors = {tensor};
-    wait(group_for(tensor).broadcast(tensors));
+    wait(start([&] { return group_for(tensor).broadcast(tensors); }));
   }
 
   void overwrite(const std::vector<at::Tensor>& alike) {
