@@ -69,8 +69,8 @@ class ZeroEngine:
             return gradient
         if (mapping := parameter._hp_mapping) is None:
             return None
-        gradient = mapping.get_lp_grad_fragment(parameter._index_in_param_group)
-        return gradient
+        fragment: torch.Tensor = mapping.get_lp_grad_fragment(parameter._index_in_param_group)
+        return fragment
 
     @contextmanager
     def whole_weights(self) -> Iterator[None]:
