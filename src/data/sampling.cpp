@@ -23,10 +23,10 @@ at::Tensor sample_order(int64_t samples, bool shuffle, const Pass& pass) {
 
 at::Tensor shard_indices(int64_t samples, bool shuffle, const Pass& pass) {
   const Shard& shard = pass.shard;
-  const at::Tensor places = at::arange(shard.size(samples), at::kLong)
-                                .mul_(shard.count)
-                                .add_(shard.index)
-                                .remainder_(std::max<int64_t>(samples, 1));
+  at::Tensor places = at::arange(shard.size(samples), at::kLong)
+                          .mul_(shard.count)
+                          .add_(shard.index)
+                          .remainder_(std::max<int64_t>(samples, 1));
   if (!shuffle || !pass.may_shuffle) return places;
   const auto generator = at::detail::createCPUGenerator(shard.seed + pass.epoch);
   return at::randperm(samples, generator, at::kLong).index_select(0, places);

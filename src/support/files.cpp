@@ -57,6 +57,7 @@ AtomicFile::AtomicFile(fs::path path)
   if (descriptor_ < 0) fail("write", path_);
 }
 
+// NOLINTNEXTLINE(bugprone-exception-escape): the formats of temporary names are valid constants.
 AtomicFile::~AtomicFile() {
   if (descriptor_ < 0) return;
   ::close(descriptor_);

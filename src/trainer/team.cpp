@@ -61,6 +61,19 @@ Trainer::Team::Team(TrainerConfig& config, RunState& state,
       front_end_(std::move(front_end)),
       devices_(config),
       id_(*config.id) {
+  const Ranks ranks = choose_ranks(config);
+  if (const auto job = cluster_->job_id(); job && ranks.global == 0 && !config.barebones) {
+    note_.emplace(config.directory.run_folder(id_).parent_path(), *job);
+    const std::optional<std::string> earlier = note_->run_id();
+    restarted_ = earlier.has_value();
+    id_ = earlier.value_or(id_);
+  }
+  if (ranks.world_size > 1) join(ranks);
+  config.id = id_;
+  take_place(ranks);
+}
+
+Ranks Trainer::Team::choose_ranks(const TrainerConfig& config) {
   state_.strategy = strategy_of(config);
   const auto* name = config.strategy ? std::get_if<std::string>(&*config.strategy) : nullptr;
   const bool automatic = !config.strategy || (name != nullptr && *name == "auto");
@@ -86,29 +99,22 @@ Trainer::Team::Team(TrainerConfig& config, RunState& state,
     }
     state_.strategy = std::make_shared<Strategy>();
   }
+  return ranks;
+}
 
-  if (const auto job = cluster_->job_id(); job && ranks.global == 0 && !config.barebones) {
-    note_.emplace(config.directory.run_folder(id_).parent_path(), *job);
-    const std::optional<std::string> earlier = note_->run_id();
-    restarted_ = earlier.has_value();
-    id_ = earlier.value_or(id_);
+void Trainer::Team::join(const Ranks& ranks) {
+  if (!cluster_->launches_ranks()) {
+    launch_.start_method = front_end_->start_method(launch_.start_method);
+    temporary_ = launch_.start_method != StartMethod::popen;
   }
-  if (ranks.world_size > 1) {
-    if (!cluster_->launches_ranks()) {
-      launch_.start_method = front_end_->start_method(launch_.start_method);
-      temporary_ = launch_.start_method != StartMethod::popen;
-    }
-    if (temporary_ && ranks.nodes > 1) {
-      throw UsageError("ranks that are spawned or forked stay on one machine; use strategy ddp");
-    }
-    if (!temporary_) {
-      has_had_peers |= ranks.world_size > ranks.nodes;
-      world_ = World::shared(*cluster_, ranks, launch_.timeout);
-      id_ = world_->share(id_);
-    }
+  if (temporary_ && ranks.nodes > 1) {
+    throw UsageError("ranks that are spawned or forked stay on one machine; use strategy ddp");
   }
-  config.id = id_;
-  take_place(ranks);
+  if (!temporary_) {
+    has_had_peers |= ranks.world_size > ranks.nodes;
+    world_ = World::shared(*cluster_, ranks, launch_.timeout);
+    id_ = world_->share(id_);
+  }
 }
 
 void Trainer::Team::take_place(const Ranks& ranks) {

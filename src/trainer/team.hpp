@@ -29,6 +29,8 @@ class Trainer::Team {
   bool begin_fit();
 
  private:
+  Ranks choose_ranks(const TrainerConfig& config);
+  void join(const Ranks& ranks);
   void take_place(const Ranks& ranks);
   void disconnect();
 

@@ -86,7 +86,10 @@ def running_slurm(folder):
         def failed():
             return [daemon.read() for daemon in daemons if daemon.process.poll() is not None]
 
-        wait_until(lambda: failed() or slurm.node_is_idle())
+        try:
+            wait_until(lambda: failed() or slurm.node_is_idle())
+        except AssertionError:
+            pytest.skip(f"SLURM's node did not come up here: {daemons[1].read()[-500:]}")
         if failed():
             pytest.skip(f"SLURM cannot start here: {failed()[0][-500:]}")
         try:

@@ -59,18 +59,19 @@ std::shared_ptr<ClusterEnvironment> to_cluster(py::handle environment) {
   return std::make_shared<PyCluster>(environment);
 }
 
-void bind_cluster(py::module_& parent) {
-  py::module_ module = parent.def_submodule("cluster");
-  py::class_<Ranks>(module, "Ranks")
+void bind_cluster(py::module_& module) {
+  py::module_ cluster = module.def_submodule("cluster");
+  py::class_<Ranks>(cluster, "Ranks")
       .def_readonly("global_rank", &Ranks::global)
       .def_readonly("local_rank", &Ranks::local)
       .def_readonly("node_rank", &Ranks::node)
       .def_readonly("world_size", &Ranks::world_size)
       .def_readonly("nodes", &Ranks::nodes);
-  py::class_<Rendezvous>(module, "Rendezvous")
+  py::class_<Rendezvous>(cluster, "Rendezvous")
       .def_readonly("host", &Rendezvous::host)
       .def_readonly("port", &Rendezvous::port);
-  py::class_<ClusterEnvironment, Plugin, std::shared_ptr<ClusterEnvironment>>(module, "Environment")
+  py::class_<ClusterEnvironment, Plugin, std::shared_ptr<ClusterEnvironment>>(cluster,
+                                                                              "Environment")
       .def("launches_ranks", &ClusterEnvironment::launches_ranks)
       .def(
           "ranks",
@@ -81,8 +82,8 @@ void bind_cluster(py::module_& parent) {
       .def("job_id", &ClusterEnvironment::job_id)
       .def("requeue_signals", &ClusterEnvironment::requeue_signals)
       .def("requeue", &ClusterEnvironment::requeue);
-  module.def("adapt", &to_cluster);
-  module.def("create", [](const Value& tree) {
+  cluster.def("adapt", &to_cluster);
+  cluster.def("create", [](const Value& tree) {
     return std::dynamic_pointer_cast<ClusterEnvironment>(
         from_value<PluginConfig>(tree)->create_plugin({}));
   });
