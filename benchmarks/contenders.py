@@ -9,6 +9,7 @@ import gc
 import importlib
 import io
 import logging
+import os
 import sys
 import time
 import warnings
@@ -20,10 +21,11 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 from torch.nn.functional import cross_entropy
-from torch.utils.data import DataLoader, TensorDataset
+from torch.utils.data import DataLoader, DistributedSampler, TensorDataset
 from workloads import WORKLOADS
 
 Result = tuple[float, float]
+RANKS = int(os.environ.get("WORLD_SIZE", "1"))  # `ddp.py` starts several.
 
 
 @dataclass(frozen=True)
@@ -38,6 +40,9 @@ class Job:
     def loader(self) -> DataLoader[Any]:
         # With a generator of its own, the loader leaves dropout the same for every contender.
         dataset = TensorDataset(self.x, self.y)
+        if RANKS > 1 and not self.shuffle:  # Lightning's own sampler shuffles regardless.
+            share = DistributedSampler[Any](dataset, RANKS, int(os.environ["RANK"]), shuffle=False)
+            return DataLoader(dataset, self.batch_size, sampler=share)
         return DataLoader(dataset, self.batch_size, self.shuffle, generator=torch.Generator())
 
     def gathered(self) -> Iterable[tuple[Tensor, Tensor]]:
@@ -83,7 +88,9 @@ def timed_module(base: Any, job: Job) -> Any:
 def with_trainer(package: str, job: Job, **settings: Any) -> Result:
     L = importlib.import_module(package)
     module = timed_module(L.LightningModule, job)
-    L.Trainer(max_epochs=1, accelerator=job.device, devices=1, **settings).fit(module, job.loader())
+    L.Trainer(max_epochs=1, accelerator=job.device, devices=RANKS, **settings).fit(
+        module, job.loader()
+    )
     return module.result
 
 
@@ -157,10 +164,15 @@ CONTENDERS: dict[str, Callable[[Job], Result]] = {
 def main(contender: str, workload: str, device: str) -> None:
     warnings.simplefilter("ignore")
     logging.disable(logging.WARNING)
+    if RANKS > 1 and contender == "lightning":
+        # Left to itself, it would listen on every interface.
+        store = torch.distributed.FileStore("lightning.store", RANKS)
+        rank = int(os.environ["RANK"])
+        torch.distributed.init_process_group("gloo", store=store, rank=rank, world_size=RANKS)
     work, data = WORKLOADS[workload], torch.load("data.pt")
     for line in sys.stdin:
         steps, shuffle = map(int, line.split())
-        x, y = (data[name][: steps * work.batch_size] for name in "xy")
+        x, y = (data[name][: steps * work.batch_size * RANKS] for name in "xy")
         torch.manual_seed(0)
         with contextlib.redirect_stdout(io.StringIO()):
             job = Job(work.network(), x, y, work.batch_size, bool(shuffle), device)

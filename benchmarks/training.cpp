@@ -30,6 +30,12 @@ struct Result {
   nt::Duration time;
 };
 
+// ddp.py starts several.
+int64_t count_ranks() {
+  const char* ranks = std::getenv("WORLD_SIZE");
+  return ranks != nullptr ? std::stoi(ranks) : 1;
+}
+
 at::Tensor loss_of(const at::Tensor& logits, const at::Tensor& y) {
   if (y.dim() > 1) return at::cross_entropy_loss(logits.flatten(0, 1), y.flatten());
   return at::cross_entropy_loss(logits, y);
@@ -67,7 +73,7 @@ Result with_nshtrainer(const Job& job) {
   Timed model(job);
   nt::TrainerConfig config{.max_epochs = 1};
   config.accelerator = job.device;
-  config.devices = 1;
+  config.devices = count_ranks();
   nt::Trainer(config).fit(
       model,
       nt::TensorLoader(job.x, job.y, {.batch_size = job.batch_size, .shuffle = job.shuffle}));
@@ -121,7 +127,7 @@ int main(int argc, char** argv) try {
   bool shuffle = false;
   while (std::cin >> steps >> shuffle) {
     const auto first_rows = [&](const char* name) {
-      return nt::as_tensor(data.at(name)).slice(0, 0, steps * batch_size);
+      return nt::as_tensor(data.at(name)).slice(0, 0, steps * batch_size * count_ranks());
     };
     Job job{networks::named(arguments.at(1)),
             first_rows("x"),

@@ -27,10 +27,10 @@ LOSS_TOLERANCE = 1e-3
 class Contender:
     """A process that trains when asked. It has its memory to itself, and starts only once."""
 
-    def __init__(self, name: str, workload: str, device: str) -> None:
+    def __init__(self, name: str, workload: str, device: str, **variables: str) -> None:
         self.name = name
         self.microseconds: list[float] = []
-        script, environment = ROOT / "benchmarks/contenders.py", dict(os.environ)
+        script, environment = ROOT / "benchmarks/contenders.py", os.environ | variables
         command: list[str | Path] = [sys.executable, script]
         if name in IN_CPP:
             command = [ROOT / "build/benchmarks/nshtrainer_bench"]
@@ -48,8 +48,14 @@ class Contender:
 
     def train(self, steps: int, *, shuffle: bool) -> tuple[float, float]:
         """The seconds that a new network's first steps take, and the last loss."""
-        assert self._process.stdin and self._process.stdout
+        self.ask(steps, shuffle=shuffle)
+        return self.result()
+
+    def ask(self, steps: int, *, shuffle: bool) -> None:
         print(steps, int(shuffle), file=self._process.stdin, flush=True)
+
+    def result(self) -> tuple[float, float]:
+        assert self._process.stdout
         output = []
         for line in self._process.stdout:
             if match := re.fullmatch(r"result (\S+) (\S+)\n", line):

@@ -131,6 +131,7 @@ from nshtrainer.loggers.tensorboard import TensorboardLoggerConfig as Tensorboar
 from nshtrainer.callbacks.throughput import ThroughputMonitorConfig as ThroughputMonitorConfig
 from nshtrainer.trainer.plugin.io import TorchCheckpointIOPlugin as TorchCheckpointIOPlugin
 from nshtrainer.trainer.plugin.environment import TorchElasticEnvironmentPlugin as TorchElasticEnvironmentPlugin
+from nshtrainer.trainer.plugin.layer_sync import TorchSyncBatchNormPlugin as TorchSyncBatchNormPlugin
 from nshtrainer.trainer.config import TrainerConfig as TrainerConfig
 from nshtrainer.trainer.plugin.precision import TransformerEnginePluginConfig as TransformerEnginePluginConfig
 from nshtrainer.loggers.wandb import WandbLoggerConfig as WandbLoggerConfig

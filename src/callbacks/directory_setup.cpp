@@ -11,7 +11,7 @@ namespace nt {
 void DirectorySetupCallback::setup(Run& run, Entry) {
   namespace fs = std::filesystem;
   const auto launch = parsing::variable("NSHRUNNER_SESSION_DIR");
-  if (!launch || !parsing::variable("NSHRUNNER_SESSION_ID")) return;
+  if (!run.is_global_zero() || !launch || !parsing::variable("NSHRUNNER_SESSION_ID")) return;
   const fs::path link = run.settings().folder / "nshrunner";
   try {
     if (!fs::is_directory(*launch) || (fs::exists(link) && fs::equivalent(link, *launch))) return;

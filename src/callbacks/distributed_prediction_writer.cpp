@@ -1,5 +1,6 @@
 #include "nshtrainer/callbacks/distributed_prediction_writer.hpp"
 
+#include <algorithm>
 #include <fstream>
 #include <map>
 
@@ -9,6 +10,7 @@
 #include "nshtrainer/support/error.hpp"
 #include "nshtrainer/support/files.hpp"
 #include "nshtrainer/support/links.hpp"
+#include "nshtrainer/support/rank.hpp"
 #include "nshtrainer/support/text.hpp"
 
 namespace nt {
@@ -38,7 +40,10 @@ DistributedPredictionResult DistributedPredictionWriter::result(const Run& run) 
 
 void DistributedPredictionWriter::on_predict_start(Run& run) {
   const DistributedPredictionResult place = result(run);
-  if (std::filesystem::exists(place.raw_dir()) || std::filesystem::exists(place.processed_dir())) {
+  const bool used =
+      std::filesystem::exists(place.raw_dir()) || std::filesystem::exists(place.processed_dir());
+  // No rank writes until all have looked.
+  if (std::ranges::any_of(run.collectives().all_gather_object(used), &Value::as_bool)) {
     throw UsageError(concat(place.root_dir.string(), " already holds predictions; remove them, or ",
                             "give another dirpath"));
   }
@@ -55,9 +60,7 @@ void DistributedPredictionWriter::write_on_batch_end(Run& run, const Value& pred
 void DistributedPredictionWriter::write(const Run& run, const Value& batch, const Value& prediction,
                                         const BatchPosition& position,
                                         const std::function<List()>& split) const {
-  // The trainer runs in one process.
-  constexpr int64_t kRank = 0;
-  constexpr int64_t kWorldSize = 1;
+  const Ranks& ranks = run.ranks();
   if (config_.save_processed && run.batch_indices().empty()) {
     throw UsageError(
         "the predict loader does not give its samples' indices; use one over an indexed dataset, "
@@ -67,7 +70,7 @@ void DistributedPredictionWriter::write(const Run& run, const Value& batch, cons
   const DistributedPredictionResult place = result(run);
   const int64_t loader = position.loader.value_or(0);
   if (config_.save_raw) {
-    const auto folder = ensure_folder(place.raw_dir(loader) / concat("rank_", kRank) /
+    const auto folder = ensure_folder(place.raw_dir(loader) / concat("rank_", ranks.global) /
                                       concat("batch_", position.index));
     save(prediction, folder / "predictions.pt");
     save(batch, folder / "batch.pt");
@@ -76,15 +79,17 @@ void DistributedPredictionWriter::write(const Run& run, const Value& batch, cons
   if (samples.empty()) return;
   const auto folder = ensure_folder(place.processed_dir(loader));
   for (Value sample : samples) {
-    sample.as_dict().update(
-        {{"global_rank", kRank}, {"world_size", kWorldSize}, {"is_global_zero", kRank == 0}});
+    sample.as_dict().update({{"global_rank", ranks.global},
+                             {"world_size", ranks.world_size},
+                             {"is_global_zero", run.is_global_zero()}});
     save(sample, folder / concat(sample.at("index").as_int(), ".pt"));
   }
 }
 
 // A file gets its name only when complete. Syncing each sample, as AtomicFile would, is too slow.
 void DistributedPredictionWriter::save(const Value& tree, const std::filesystem::path& path) const {
-  const std::string partial = path.string() + ".partial";
+  // Padded shares give two ranks the same sample.
+  const std::string partial = concat(path.string(), '.', process_rank(), ".partial");
   std::ofstream file(partial, std::ios::binary);
   write_torch_file(ready_to_save(tree, config_.move_to_cpu_on_save),
                    [&](std::string_view bytes) { file << bytes; });

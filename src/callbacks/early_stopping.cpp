@@ -79,7 +79,8 @@ void EarlyStoppingCallback::check(Run& run) {
     return;
   }
   if (!options_.strict && !run.metrics().callback_metrics().contains(options_.monitor)) {
-    if (options_.verbose) warn(concat("early stopping found no ", in_quotes(options_.monitor)));
+    if (options_.verbose && run.is_global_zero())
+      warn(concat("early stopping found no ", in_quotes(options_.monitor)));
     return;
   }
   const double score = run.metrics().require(options_.monitor, "early stopping");

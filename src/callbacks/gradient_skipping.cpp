@@ -17,9 +17,11 @@ void GradientSkippingCallback::on_before_optimizer_step(Run& run, Optimizer& opt
   const std::vector<at::Tensor> gradients = strategy.own_gradients(optimizer.parameters());
   const auto norm = strategy.total_norm(gradients, norm_order(config_.norm_type)).item<double>();
   const bool skip = norm > config_.threshold || (config_.skip_non_finite && !std::isfinite(norm));
-  if (skip) {
+  if (skip && run.is_global_zero()) {
     warn(concat("skipping step ", run.global_step(), ": the gradient norm is ", norm,
                 " and the threshold ", config_.threshold));
+  }
+  if (skip) {
     strategy.drop_gradients(optimizer);
     ++skipped_steps_;
   }

@@ -26,7 +26,7 @@ void MetricValidationCallback::on_validation_end(Run& run) {
       concat("validation has ended without logging ", join(missing, ", "),
              "; the logged metrics are: ", present.empty() ? "none" : join(present, ", "));
   if (config_.error_behavior == OnMissingMetric::raise) throw UsageError(message);
-  warn(message);
+  if (run.is_global_zero()) warn(message);
 }
 
 std::shared_ptr<Callback> MetricValidationCallbackConfig::create(const RunSettings&) const {

@@ -24,7 +24,10 @@ void BasePredictionWriter::on_predict_batch_end(Run& run, const StepOutput& outp
 }
 
 void BasePredictionWriter::on_predict_epoch_end(Run& run) {
-  if (interval_ != WriteInterval::batch) write_on_epoch_end(run, std::exchange(gathered_, {}));
+  if (interval_ == WriteInterval::batch) return;
+  // A rank's share of a small dataset may be empty.
+  gathered_.resize(run.batch_counts(Stage::predict).size());
+  write_on_epoch_end(run, std::exchange(gathered_, {}));
 }
 
 }  // namespace nt

@@ -43,7 +43,7 @@ void RLPSanityChecksCallback::on_train_start(Run& run) {
   }
   if (problems.empty()) return;
   if (on_error_ == OnPlateauMismatch::error) throw UsageError(join(problems, "\n"));
-  warn(join(problems, "\n"));
+  if (run.is_global_zero()) warn(join(problems, "\n"));
 }
 
 std::shared_ptr<Callback> RLPSanityChecksCallbackConfig::create(const RunSettings&) const {

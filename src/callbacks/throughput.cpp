@@ -28,7 +28,7 @@ void ThroughputMonitor::on_train_batch_end(Run& run, const StepOutput&, const Ba
     run.metrics().log(config_.prefix + name, static_cast<double>(amount) / done.time.count());
   };
   log_per_second("batches_per_second", done.batches);
-  if (done.samples) log_per_second("samples_per_second", *done.samples);
+  if (done.samples) log_per_second("samples_per_second", *done.samples * run.ranks().world_size);
   log_per_second("data_wait_fraction", done.waiting.count());
 }
 

@@ -49,7 +49,7 @@ class GatherLoader::Stream final : public BatchStream {
 };
 
 GatherLoader::GatherLoader(std::vector<at::Tensor> tensors, BatchOptions options)
-    : tensors_(std::move(tensors)), options_(options) {
+    : tensors_(std::move(tensors)), options_(std::move(options)) {
   if (tensors_.empty()) throw UsageError("a loader needs at least one tensor");
   for (const at::Tensor& tensor : tensors_) {
     if (tensor.dim() == 0 || tensor.size(0) != tensors_[0].size(0)) {

@@ -14,7 +14,7 @@ namespace nt {
 namespace {
 
 BatchOptions batching(const LoaderOptions& options) {
-  return {options.batch_size, options.shuffle, options.drop_last};
+  return {options.batch_size, options.shuffle, options.drop_last, options.sizes};
 }
 
 }  // namespace
@@ -92,8 +92,8 @@ class IndexedLoader::Stream final : public BatchStream {
 };
 
 IndexedLoader::IndexedLoader(int64_t samples, BuildBatch build, LoaderOptions options)
-    : samples_(samples), build_(std::move(build)), options_(options) {
-  if (options.workers < 0 || options.prefetch < 1) {
+    : samples_(samples), build_(std::move(build)), options_(std::move(options)) {
+  if (options_.workers < 0 || options_.prefetch < 1) {
     throw UsageError("a loader needs workers of at least 0 and prefetch of at least 1");
   }
 }

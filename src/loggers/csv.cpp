@@ -3,6 +3,7 @@
 #include "loggers/csv_file.hpp"
 #include "nshtrainer/config/json.hpp"
 #include "nshtrainer/support/files.hpp"
+#include "nshtrainer/support/rank.hpp"
 #include "nshtrainer/support/text.hpp"
 
 namespace nt {
@@ -16,6 +17,7 @@ CsvLogger::CsvLogger(std::filesystem::path folder, std::string prefix, int64_t f
 CsvLogger::~CsvLogger() = default;
 
 void CsvLogger::log_hyperparams(const Value& hyperparameters) {
+  if (process_rank() != 0) return;
   hyperparameters_.update(hyperparameters.as_dict());
   writer_.start([this, tree = Value(hyperparameters_)] {
     write_file(folder_ / "hparams.yaml", format_yaml(tree));
@@ -23,6 +25,7 @@ void CsvLogger::log_hyperparams(const Value& hyperparameters) {
 }
 
 void CsvLogger::log_metrics(const Numbers& metrics, int64_t step) {
+  if (process_rank() != 0) return;
   Numbers& row = unwritten_.emplace_back();
   for (const auto& [name, value] : metrics) {
     row[prefix_.empty() ? name : concat(prefix_, '-', name)] = value;
@@ -41,6 +44,7 @@ void CsvLogger::start_flush() {
 }
 
 void CsvLogger::save() {
+  if (process_rank() != 0) return;
   start_flush();
   writer_.wait();
 }
@@ -54,7 +58,7 @@ Value CsvLogger::bookmark() {
 }
 
 void CsvLogger::rewind(const Value& bookmark) {
-  if (bookmark.at("log") != folder_.filename().string()) return;
+  if (process_rank() != 0 || bookmark.at("log") != folder_.filename().string()) return;
   writer_.wait();
   const int64_t rows = std::max<int64_t>(bookmark.at("rows").as_int(), 0);
   unwritten_.resize(std::clamp<int64_t>(rows - file_->size(), 0, std::ssize(unwritten_)));

@@ -7,6 +7,7 @@
 #include "nshtrainer/config/json.hpp"
 #include "nshtrainer/support/error.hpp"
 #include "nshtrainer/support/files.hpp"
+#include "nshtrainer/support/rank.hpp"
 
 namespace nt {
 
@@ -31,6 +32,7 @@ std::string TensorBoardLogger::tag_of(std::string_view name) const {
 }
 
 void TensorBoardLogger::log_hyperparams(const Value& hyperparameters) {
+  if (process_rank() != 0) return;
   hyperparameters_.update(hyperparameters.as_dict());
   hyperparameters_due_ = true;
   yaml_writer_.start([path = folder_ / "hparams.yaml", tree = Value(hyperparameters_)] {
@@ -47,6 +49,7 @@ void TensorBoardLogger::add_hyperparameters() {
 }
 
 void TensorBoardLogger::log_event(std::string_view event) {
+  if (process_rank() != 0) return;
   add_hyperparameters();
   file_->add(event);
 }
@@ -70,6 +73,7 @@ void TensorBoardLogger::log_histogram(std::string_view name, const at::Tensor& v
 }
 
 void TensorBoardLogger::save() {
+  if (process_rank() != 0) return;
   add_hyperparameters();
   file_->close();
   yaml_writer_.wait();
@@ -82,7 +86,7 @@ Value TensorBoardLogger::bookmark() {
 }
 
 void TensorBoardLogger::rewind(const Value& bookmark) {
-  if (bookmark.at("log") != folder_.filename().string()) return;
+  if (process_rank() != 0 || bookmark.at("log") != folder_.filename().string()) return;
   file_->keep_first(bookmark.at("events").as_int());
 }
 

@@ -1,6 +1,7 @@
 #include "nshtrainer/plugins/checkpoint_io.hpp"
 #include "nshtrainer/plugins/config.hpp"
 #include "nshtrainer/plugins/environment.hpp"
+#include "nshtrainer/plugins/layer_sync.hpp"
 #include "nshtrainer/plugins/precision.hpp"
 #include "nshtrainer/plugins/third_party.hpp"
 #include "nshtrainer/plugins/xla.hpp"
@@ -16,7 +17,7 @@ Registry& PluginConfigBase::registry() {
           LightningEnvironmentPlugin, LSFEnvironmentPlugin, MPIEnvironmentPlugin,
           SLURMEnvironmentPlugin, TorchElasticEnvironmentPlugin, BitsandbytesPluginConfig,
           DeepSpeedPluginConfig, FSDPPrecisionPluginConfig, TransformerEnginePluginConfig,
-          XLAPluginConfig, XLAEnvironmentPlugin, XLACheckpointIOPlugin>);
+          XLAPluginConfig, XLAEnvironmentPlugin, XLACheckpointIOPlugin, TorchSyncBatchNormPlugin>);
   return registry;
 }
 

@@ -4,6 +4,7 @@
 
 #include "nshtrainer/callbacks/checkpoint/base.hpp"
 #include "nshtrainer/callbacks/model_summary.hpp"
+#include "nshtrainer/callbacks/origin.hpp"
 #include "nshtrainer/callbacks/progress_bar.hpp"
 #include "nshtrainer/support/error.hpp"
 
@@ -14,7 +15,8 @@ std::vector<CallbackWithMetadata> build_all(const std::vector<CallbackConfig>& c
                                             const RunSettings& settings) {
   std::vector<CallbackWithMetadata> all;
   for (const CallbackConfig& config : configs) {
-    std::ranges::move(config->create_callbacks(settings), std::back_inserter(all));
+    std::ranges::move(with_origin(config->create_callbacks(settings), config->dump(), settings),
+                      std::back_inserter(all));
   }
   return all;
 }
@@ -34,10 +36,13 @@ std::vector<CallbackWithMetadata> configured_callbacks(const TrainerConfig& conf
   const auto add = [&](std::vector<CallbackWithMetadata> built) {
     std::ranges::move(built, std::back_inserter(all));
   };
-  const auto add_if_set = [&](const auto& field) {
-    if (field) add(build_callbacks(*field, settings));
+  const auto add_field = [&](const auto& field) {
+    add(with_origin(build_callbacks(field, settings), to_value(field), settings));
   };
-  add(build_callbacks(config.directory.setup_callback, settings));
+  const auto add_if_set = [&](const auto& field) {
+    if (field) add_field(*field);
+  };
+  add_field(config.directory.setup_callback);
   add_if_set(config.early_stopping);
   std::vector<CallbackWithMetadata> listed = build_all(config.callbacks, settings);
   if (saves_checkpoints(config, settings)) {
@@ -49,7 +54,7 @@ std::vector<CallbackWithMetadata> configured_callbacks(const TrainerConfig& conf
   add_if_set(config.lr_monitor);
   add_if_set(config.log_epoch);
   add_if_set(config.log_norms);
-  add(build_callbacks(config.hf_hub, settings));
+  add_field(config.hf_hub);
   add_if_set(config.shared_parameters);
   add_if_set(config.reduce_lr_on_plateau_sanity_checking);
   add_if_set(config.auto_set_debug_flag);

@@ -105,6 +105,7 @@ class Engine {
   RankSeeds seeds{state, generators};
   bool shards_data = true;
   bool pads_evaluation = false;
+  bool syncs_batch_norm = false;
 
  private:
   struct Spread {

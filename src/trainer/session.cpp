@@ -49,6 +49,7 @@ Trainer::Session::Session(Trainer& owner, Entry entry, Model& model, Data data)
   }
   engine.shards_data = trainer.config_.use_distributed_sampler.value_or(true);
   engine.pads_evaluation = trainer.config_.pad_evaluation_shards;
+  engine.syncs_batch_norm = trainer.config_.sync_batchnorm && state.collectives->connected();
   // An earlier fit's request must not end this one before its first batch.
   if (entry == Entry::fit && state.progress.total_batches > 0) state.should_stop = false;
 }

@@ -4,6 +4,7 @@
 
 #include "nshtrainer/distributed/front_end.hpp"
 #include "nshtrainer/plugins/environment.hpp"
+#include "nshtrainer/plugins/layer_sync.hpp"
 #include "nshtrainer/plugins/precision.hpp"
 #include "nshtrainer/support/signals.hpp"
 #include "nshtrainer/support/text.hpp"
@@ -63,6 +64,7 @@ Trainer::Trainer(const TrainerConfig& config, Components components)
     io = components.default_io ? components.default_io : std::make_shared<BackgroundCheckpointIO>();
   checkpointer_ = std::make_shared<Checkpointer>(*this, std::move(io));
   state_.checkpoints = checkpointer_.get();
+  if (take_plugin<SyncBatchNorm>(plugins, "batch norm")) config_.sync_batchnorm = true;
   if (!plugins.empty()) throw UsageError("a plugin is of no kind that the trainer has a use for");
 
   state_.loggers = assemble_loggers(config_, settings(), components.loggers);

@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "nshtrainer/core/gradients.hpp"
+#include "nshtrainer/distributed/sync_batch_norm.hpp"
 #include "nshtrainer/support/error.hpp"
 #include "nshtrainer/support/messages.hpp"
 #include "nshtrainer/support/text.hpp"
@@ -61,6 +62,8 @@ void Updater::configure() {
 StepOutput Updater::train(const Batch& batch, const BatchPosition& position) {
   StepOutput output;
   engine_.consensus.begin_batch();
+  std::optional<SyncBatchNormScope> batch_norm;
+  if (engine_.syncs_batch_norm) batch_norm.emplace(*state_.collectives);
   if (!automatic_) {
     output = engine_.step(Stage::train, batch, position);
     engine_.consensus.end_batch();
@@ -107,6 +110,11 @@ at::Tensor Updater::backward_weighted(StepOutput& output, double earlier_weight,
   const double unit =
       state_.strategy->agree_on_weight(output.loss.defined() ? output.loss_weight : 0);
   if (!output.loss.defined()) {
+    if (engine_.syncs_batch_norm) {
+      throw UsageError(
+          "with sync_batchnorm the ranks run backward together, so training_step must return a "
+          "loss whose loss_weight is above 0");
+    }
     // A rank that skips its batch still takes part in the others' update.
     if (share) combine_gradients({});
     return std::exchange(shared_loss_, {});
@@ -164,8 +172,12 @@ void Updater::backward(const at::Tensor& loss, bool share) {
   engine_.call({"on_before_backward", LogRule::per_step}, &Hooks::on_before_backward, scaled);
   {
     const Profiled profiled("backward", engine_.profiler);
-    if (share) state_.strategy->expect_last_backward(contribution().scale);
+    // Buckets that leave early may do so between different batch norm layers on different ranks.
+    SyncBatchNormScope* batch_norm = SyncBatchNormScope::active();
+    if (share && batch_norm == nullptr) state_.strategy->expect_last_backward(contribution().scale);
+    if (batch_norm != nullptr) batch_norm->gradient_scale = contribution().scale;
     engine_.model.backward(scaled);
+    if (batch_norm != nullptr) batch_norm->gradient_scale = 1;
   }
   if (share) combine_gradients(loss);
   engine_.call({"on_after_backward", LogRule::per_step}, &Hooks::on_after_backward);

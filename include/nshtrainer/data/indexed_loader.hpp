@@ -19,6 +19,8 @@ struct LoaderOptions {
   int64_t workers = 0;
   /// Batches that each worker may have ready.
   int64_t prefetch = 2;
+  /// Each sample's size, by which several ranks then split each batch evenly between them.
+  std::vector<double> sizes;
 };
 
 /// Batches built by a function from dataset indices, in an order that workers do not affect.

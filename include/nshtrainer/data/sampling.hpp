@@ -14,6 +14,8 @@ struct BatchOptions {
   bool shuffle = false;
   /// Leave out a last batch that is short.
   bool drop_last = false;
+  /// Each sample's size, by which several ranks then split each batch evenly between them.
+  std::vector<double> sizes;
 };
 
 /// The number of batches that `samples` make; throws a UsageError for a batch size below 1.
@@ -36,10 +38,13 @@ class NT_API BatchPlan {
   uint64_t seed(int64_t batch) const { return base_seed_ + static_cast<uint64_t>(batch); }
 
  private:
+  void balance_by(const std::vector<double>& sizes, const Pass& pass, bool shuffle);
+
   int64_t batch_size_;
   int64_t batches_;
   uint64_t base_seed_;
   at::Tensor order_;
+  std::vector<std::vector<int64_t>> balanced_;
 };
 
 }  // namespace nt

@@ -10,13 +10,19 @@ namespace nt {
 
 class CsvFile;
 
-/// Appends metrics to `metrics.csv`, off the training thread, and writes `hparams.yaml`.
+/// Appends metrics to `metrics.csv`, off the training thread, and writes `hparams.yaml`. On ranks
+/// other than 0 it does nothing.
 class NT_API CsvLogger final : public Logger {
  public:
   /// Continues the `metrics.csv` in `folder`, if there is one.
   explicit CsvLogger(std::filesystem::path folder, std::string prefix = "",
                      int64_t flush_every_n_steps = 100);
   ~CsvLogger() override;
+
+  /// What is put before each metric's name.
+  const std::string& prefix() const { return prefix_; }
+  /// The steps between writes.
+  int64_t flush_every_n_steps() const { return flush_interval_; }
 
   std::string name() const override { return "csv"; }
   std::optional<std::filesystem::path> log_dir() const override { return folder_; }

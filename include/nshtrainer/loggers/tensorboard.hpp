@@ -14,7 +14,8 @@ namespace nt {
 
 class EventFile;
 
-/// Appends to a TensorBoard event file, off the training thread, and writes `hparams.yaml`.
+/// Appends to a TensorBoard event file, off the training thread, and writes `hparams.yaml`. On
+/// ranks other than 0 it does nothing.
 class NT_API TensorBoardLogger final : public Logger {
  public:
   /// Continues the log in `folder`, if there is one.
@@ -24,6 +25,11 @@ class NT_API TensorBoardLogger final : public Logger {
 
   /// The first of these loggers that writes for TensorBoard, or null.
   static TensorBoardLogger* among(const std::vector<std::shared_ptr<Logger>>& loggers);
+
+  /// What is put before each metric's name.
+  const std::string& prefix() const { return prefix_; }
+  /// Whether the hyperparameters get a placeholder metric.
+  bool default_hp_metric() const { return default_hp_metric_; }
 
   std::string name() const override { return "tensorboard"; }
   std::optional<std::filesystem::path> log_dir() const override { return folder_; }

@@ -1,5 +1,6 @@
 #include <pybind11/stl.h>
 
+#include "callbacks/copying.hpp"
 #include "callbacks/prediction.hpp"
 #include "common/areas.hpp"
 #include "nshtrainer/callbacks/early_stopping.hpp"
@@ -59,6 +60,7 @@ void bind_callbacks(py::module_& module) {
   CallbackClass<GradientSkippingCallback>(area, "GradientSkipping")
       .def("skipped_steps", &GradientSkippingCallback::skipped_steps);
 
+  bind_copying(area);
   bind_prediction(area);
 }
 

@@ -8,9 +8,12 @@
 
 #include "adapters/values.hpp"
 #include "common/areas.hpp"
+#include "nshtrainer/data/balancing.hpp"
 #include "nshtrainer/data/sampling.hpp"
 #include "nshtrainer/distributed/config.hpp"
 #include "nshtrainer/distributed/groups.hpp"
+#include "nshtrainer/distributed/sync_batch_norm.hpp"
+#include "nshtrainer/support/rank.hpp"
 
 PYBIND11_DECLARE_HOLDER_TYPE(T, c10::intrusive_ptr<T>, true)
 
@@ -113,6 +116,10 @@ void bind_distributed(py::module_& module) {
       .def("indices", [](const Shard& shard, int64_t samples, bool shuffle, int64_t epoch) {
         return from_tensor(shard_indices(samples, shuffle, {.epoch = epoch, .shard = shard}));
       });
+  module.def("balance",
+             [](const std::vector<double>& sizes, int64_t parts) { return balance(sizes, parts); });
+  module.def("process_rank", &process_rank);
+  module.def("syncs_batch_norm", [] { return SyncBatchNormScope::active() != nullptr; });
   const py::class_<Strategy, Plugin, std::shared_ptr<Strategy>> strategy(module, "Strategy");
   module.def("create_strategy",
              [](const Value& tree) { return from_value<StrategyConfig>(tree)->create_strategy(); });

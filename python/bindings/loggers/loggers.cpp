@@ -7,6 +7,17 @@
 #include "nshtrainer/loggers/tensorboard.hpp"
 
 namespace nt::python {
+namespace {
+
+// A copy goes on with the same files, so they are brought up to date first.
+template <class T, class Setting>
+py::tuple reduce_logger(T& logger, Setting setting) {
+  logger.save();
+  return py::make_tuple(py::type::of<T>(),
+                        py::make_tuple(logger.log_dir(), logger.prefix(), setting));
+}
+
+}  // namespace
 
 void bind_loggers(py::module_& module) {
   using std::filesystem::path;
@@ -21,10 +32,14 @@ void bind_loggers(py::module_& module) {
       .def("bookmark", &Logger::bookmark)
       .def("rewind", &Logger::rewind);
   py::class_<CsvLogger, Logger, std::shared_ptr<CsvLogger>>(module, "CsvLogger")
-      .def(py::init<path, std::string, int64_t>());
+      .def(py::init<path, std::string, int64_t>())
+      .def("__reduce__",
+           [](CsvLogger& self) { return reduce_logger(self, self.flush_every_n_steps()); });
   py::class_<TensorBoardLogger, Logger, std::shared_ptr<TensorBoardLogger>>(module,
                                                                             "TensorBoardLogger")
       .def(py::init<path, std::string, bool>())
+      .def("__reduce__",
+           [](TensorBoardLogger& self) { return reduce_logger(self, self.default_hp_metric()); })
       .def("log_text", &TensorBoardLogger::log_text)
       .def("log_histogram",
            [](TensorBoardLogger& logger, std::string_view name, py::handle values, int64_t step) {

@@ -5,6 +5,7 @@
 #include "config/tables.hpp"
 #include "distributed/front_end.hpp"
 #include "loggers/profilers.hpp"
+#include "nshtrainer/callbacks/origin.hpp"
 #include "nshtrainer/plugins/precision.hpp"
 #include "nshtrainer/trainer/resolve.hpp"
 #include "trainer/bindings.hpp"
@@ -104,7 +105,9 @@ Value with_adapters(Value tree) {
 
 py::list create_callbacks(const Value& tree, const RunSettings& settings) {
   py::list callbacks;
-  for (const auto& built : from_value<CallbackConfig>(tree)->create_callbacks(settings)) {
+  const auto config = from_value<CallbackConfig>(tree);
+  for (const auto& built :
+       with_origin(config->create_callbacks(settings), config->dump(), settings)) {
     callbacks.append(from_callback(built.callback));
   }
   return callbacks;

@@ -151,6 +151,8 @@ void bind_trainer(py::module_& module) {
   py::class_<PyTrainer, Run>(module, "Trainer")
       .def(py::init<const Value&, py::handle, py::handle, py::handle, py::handle, py::handle>())
       .def_property_readonly("has_temporary_ranks", &Trainer::has_temporary_ranks)
+      .def_property_readonly("sync_batchnorm",
+                             [](const PyTrainer& self) { return self.config().sync_batchnorm; })
       .def_property_readonly("default_root_dir", &Trainer::default_root_dir)
       .def_property_readonly("ckpt_path", &Trainer::ckpt_path)
       .def("save_checkpoint", &Trainer::save_checkpoint)

@@ -10,6 +10,7 @@ from typing import Any
 import torch
 import torch.distributed as dist
 
+from nshtrainer import _native
 from nshtrainer.utilities.exceptions import MisconfigurationException
 from nshtrainer.utilities.rank_zero import rank_zero_only
 
@@ -27,12 +28,15 @@ class FrontEnd:
             config
         )  # It may hold live objects, which C++ must not keep.
         self._replaced_hook = sys.excepthook
+        self.spawns = False
+        self.spawner: Any = None
 
     def prefers_all_devices(self) -> bool:
         return not _is_interactive()
 
     def start_method(self, wanted: str) -> str:
         if wanted == "fork" or not _is_interactive():
+            self.spawns = wanted == "spawn"
             return wanted
         if self._config().strategy in (None, "auto"):
             return "fork"
@@ -42,13 +46,14 @@ class FrontEnd:
 
     def identify(self, run_id: str, ranks: Any) -> None:
         self._config().id = run_id
-        if ranks.world_size > 1:
-            rank_zero_only.rank = ranks.global_rank
+        rank_zero_only.rank = _native.process_rank()
 
     def start_ranks(self, world: Any, method: str) -> None:
         self.flush()
         if method == "popen":
             world.launch([])
+        elif method == "spawn":
+            world.launch(self.spawner.command())
         elif torch.cuda.is_initialized() or dist.is_initialized():  # type: ignore[no-untyped-call]
             raise MisconfigurationException(
                 "ranks cannot be forked once CUDA or torch.distributed is in use; restart the "
@@ -81,6 +86,8 @@ class FrontEnd:
                 f"torch.distributed is set up as rank {dist.get_rank()} of {dist.get_world_size()},"
                 f" but this is rank {world.ranks.global_rank} of {world.ranks.world_size}"
             )
+        if self.spawner:
+            self.spawner.release()
         group = dist.group.WORLD
         return group, group if "cpu:" in dist.get_backend_config() else dist.new_group(
             backend="gloo"

@@ -1220,6 +1220,10 @@ class TorchElasticEnvironmentPlugin(nshtrainer._config.base.Config):
     """Requires that torchrun started the ranks."""
     name: typing.Literal["torchelastic_environment"] = ...
 
+class TorchSyncBatchNormPlugin(nshtrainer._config.base.Config):
+    """Takes batch norm's statistics over all ranks, as `sync_batchnorm` does."""
+    name: typing.Literal["torch_sync_batchnorm"] = ...
+
 class TrainerConfig(nshtrainer._config.base.Config):
     """Everything about a run but its model and data."""
     id: str | None = ...

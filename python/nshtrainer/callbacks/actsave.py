@@ -11,14 +11,19 @@ from nshtrainer._config import fields
 from nshtrainer._config.optional import import_optional
 from nshtrainer.callbacks.base import NativeCallbackConfig, callback_registry
 from nshtrainer.callbacks.callback import Callback
+from nshtrainer.utilities.exceptions import MisconfigurationException
 
 if TYPE_CHECKING:
     from nshtrainer.trainer.config import TrainerConfig
 
 
+def _actsave() -> Any:
+    return import_optional("nshutils", "actsave").ActSave
+
+
 def _entering(label: str) -> Callable[..., None]:
     def hook(self: ActSaveCallback, trainer: Any, pl_module: Any) -> None:
-        self._enter(self._actsave.context(label))
+        self._enter(_actsave().context(label))
 
     return hook
 
@@ -32,15 +37,17 @@ class ActSaveCallback(Callback):
 
     def __init__(self, config: ActSaveConfig) -> None:
         self.config = config
-        self._actsave = import_optional("nshutils", "actsave").ActSave
+        _actsave()
         self._open: list[contextlib.ExitStack] = []
 
     def setup(self, trainer: Any, pl_module: Any, stage: str) -> None:
         if not self.config.enabled:
             return
+        if trainer.world_size > 1:
+            raise MisconfigurationException("nshutils' ActSave works in one process; set devices=1")
         run = trainer.hparams
         folder = self.config.save_dir or run.directory.resolve_subdirectory(run.id, "activation")
-        self._enter(self._actsave.enabled(Path(folder)))
+        self._enter(_actsave().enabled(Path(folder)))
 
     def teardown(self, trainer: Any, pl_module: Any, stage: str) -> None:
         self._close_all()

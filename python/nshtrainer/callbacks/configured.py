@@ -19,3 +19,6 @@ class ConfiguredCallback(NativeCallback):
 
     def __init__(self, config: NativeCallbackConfig) -> None:
         super().__init__(build_native(config))
+
+    def _build(self, recipe: Any) -> Any:
+        return super()._build(recipe) if recipe else _native.callbacks.idle()

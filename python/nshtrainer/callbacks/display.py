@@ -32,13 +32,19 @@ class ProgressBar(_Display, native="ProgressBar"):
     pass in a blink each keep their line.
     """
 
+    _options = (1, False)
+
     def __init__(self, refresh_rate: int = 1, *, leave: bool = False, **looks: Any) -> None:
         if given := [name for name, value in looks.items() if value]:
             raise TypeError(
                 f"{type(self).__name__} takes only refresh_rate and leave, since the engine draws "
                 f"the bar and not tqdm or rich; remove {', '.join(given)}"
             )
-        super().__init__(_native.progress_bar(refresh_rate, leave))
+        self._options = (refresh_rate, leave)
+        super().__init__(self._build(None))
+
+    def _build(self, recipe: Any) -> Any:
+        return _native.progress_bar(*self._options)
 
 
 class TQDMProgressBar(ProgressBar):
@@ -52,8 +58,14 @@ class RichProgressBar(ProgressBar):
 class ModelSummary(_Display, native="ModelSummary"):
     """Prints the module's layers when a fit starts: `max_depth` levels, -1 for all, 0 for none."""
 
+    _max_depth = 1
+
     def __init__(self, max_depth: int = 1) -> None:
-        super().__init__(_native.model_summary(max_depth))
+        self._max_depth = max_depth
+        super().__init__(self._build(None))
+
+    def _build(self, recipe: Any) -> Any:
+        return _native.model_summary(self._max_depth)
 
 
 class RichModelSummary(ModelSummary):

@@ -38,7 +38,10 @@ def _state(name: str) -> Any:
 
 
 class EarlyStopping(NativeCallback):
-    """Ends a fit when `monitor` has not improved for `patience` checks, as Lightning's does."""
+    """Ends a fit when `monitor` has not improved for `patience` checks, as Lightning's does.
+
+    All ranks judge rank 0's value, so only that rank reports, whatever `log_rank_zero_only` is.
+    """
 
     monitor = _option("monitor")
     min_delta = _option("min_delta")
@@ -82,10 +85,16 @@ class EarlyStopping(NativeCallback):
             "check_on_train_epoch_end": check_on_train_epoch_end,
         }
         try:
-            super().__init__(_native.callbacks.EarlyStopping(options))
+            super().__init__(self._build(options))
         except _native.ConfigError as error:
             raise MisconfigurationException(str(error)) from None
         self.log_rank_zero_only = log_rank_zero_only
+
+    def _recipe(self) -> Any:
+        return self._native.options
+
+    def _build(self, recipe: Any) -> Any:
+        return _native.callbacks.EarlyStopping(recipe)
 
     @property
     def stopping_reason(self) -> EarlyStoppingReason:

@@ -19,6 +19,9 @@ class EMACallbackConfig(fields.EMACallbackConfig, NativeCallbackConfig):
 class EMACallback(ConfiguredCallback, native="EMACallback"):
     """Averages the parameters that optimizers step, and validates and tests with the average."""
 
+    # A copy's state, until it meets the model whose parameters that belongs to.
+    _waiting: dict[str, Any] | None = None
+
     def __init__(
         self,
         decay: float,
@@ -38,11 +41,25 @@ class EMACallback(ConfiguredCallback, native="EMACallback"):
     @property
     def averages(self) -> dict[str, Tensor]:
         """The averages, by parameter name; empty before the first update."""
-        return dict(self._native.averages())
+        return dict(self._waiting["averaged"] if self._waiting else self._native.averages())
+
+    def setup(self, trainer: Any, pl_module: Any, stage: str) -> None:
+        super().setup(trainer, pl_module, stage)
+        if state := vars(self).pop("_waiting", None):
+            self._native.load_state_dict(state)
+
+    def _native_state(self) -> Any:
+        state = self._waiting or self._native.state_dict()
+        return state | {"original": dict.fromkeys(state["original"])}
+
+    def _restore(self, state: Any) -> None:
+        self._waiting = state
 
     @contextlib.contextmanager
     def save_ema_model(self, trainer: Any) -> Iterator[None]:
         """Gives the module the averaged weights within the block, to save or predict with."""
+        if self._waiting:
+            self.setup(trainer, trainer.lightning_module, "fit")
         self._native.apply_averages(trainer._native)
         try:
             yield

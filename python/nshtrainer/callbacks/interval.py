@@ -28,18 +28,20 @@ class IntervalCallback(NativeCallback):
         if step_interval is None and epoch_interval is None:
             raise ValueError("give step_interval or epoch_interval")
         self.function = function
-        self._arguments: tuple[Any, ...] = ()
         unit, interval = (
             ("epoch", epoch_interval) if step_interval is None else ("step", step_interval)
         )
         stages = ["validate" if split == "val" else split for split in splits]
+        self._options = (unit, interval, skip_first, stages)
+        super().__init__(self._build(None))
+
+    def _build(self, recipe: Any) -> Any:
         # C++ must not keep this object alive, since the collector cannot see that.
         owner = weakref.proxy(self)
-        fire = lambda: owner.function(*owner._arguments)  # noqa: E731
-        super().__init__(_native.interval_callback(fire, unit, interval, skip_first, stages))
+        return _native.interval_callback(lambda: owner.function(*owner._running_in), *self._options)
 
     def setup(self, trainer: Any, pl_module: Any, stage: str) -> None:
-        self._arguments = (trainer, pl_module)
+        self._running_in = (trainer, pl_module)
 
 
 class StepIntervalCallback(IntervalCallback):

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import Any, ClassVar
 
+from nshtrainer import _native
 from nshtrainer.callbacks.callback import HOOK_NAMES, Callback
 
 
@@ -21,6 +22,33 @@ class NativeCallback(Callback):
 
     def __init__(self, native: Any) -> None:
         self._native = native
+
+    def __getstate__(self) -> dict[str, Any]:
+        lent = ("_native", "_running_in", "log", "log_dict")
+        return {
+            "attributes": {name: value for name, value in vars(self).items() if name not in lent},
+            "recipe": self._recipe(),
+            "state": self._native_state(),
+        }
+
+    def __setstate__(self, saved: dict[str, Any]) -> None:
+        vars(self).update(saved["attributes"])
+        self._native = self._build(saved["recipe"])
+        if saved["state"]:
+            self._restore(saved["state"])
+
+    def _recipe(self) -> Any:
+        """What `_build` needs, besides this object's attributes, to make the C++ half of a copy."""
+        return _native.callbacks.origin_of(self._native)
+
+    def _build(self, recipe: Any) -> Any:
+        return _native.callbacks.from_origin(recipe)
+
+    def _native_state(self) -> Any:
+        return self._native.state_dict()
+
+    def _restore(self, state: Any) -> None:
+        self._native.load_state_dict(state)
 
     @property
     def state_key(self) -> str:

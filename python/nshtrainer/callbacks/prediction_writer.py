@@ -15,13 +15,14 @@ class BasePredictionWriter(NativeCallback):
     def __init__(
         self, write_interval: Literal["batch", "epoch", "batch_and_epoch"] = "batch"
     ) -> None:
+        self.interval = write_interval
         try:
-            native = _native.callbacks.prediction_writer(write_interval, weakref.proxy(self))
+            super().__init__(self._build(None))
         except _native.ConfigError as error:
             raise MisconfigurationException(str(error)) from None
-        super().__init__(native)
-        self.interval = write_interval
-        self._arguments: tuple[Any, ...] = ()
+
+    def _build(self, recipe: Any) -> Any:
+        return _native.callbacks.prediction_writer(self.interval, weakref.proxy(self))
 
     def write_on_batch_end(
         self,
@@ -43,14 +44,18 @@ class BasePredictionWriter(NativeCallback):
         raise NotImplementedError(f"{type(self).__name__} must override write_on_epoch_end")
 
     def on_predict_batch_end(self, trainer: Any, pl_module: Any, *args: Any, **named: Any) -> None:
-        self._arguments = (trainer, pl_module)
+        self._running_in = (trainer, pl_module)
         super().on_predict_batch_end(trainer, pl_module, *args, **named)
 
+    def on_predict_epoch_end(self, trainer: Any, pl_module: Any) -> None:
+        self._running_in = (trainer, pl_module)
+        super().on_predict_epoch_end(trainer, pl_module)
+
     def _write_batch(self, *details: Any) -> None:
-        self.write_on_batch_end(*self._arguments, *details)
+        self.write_on_batch_end(*self._running_in, *details)
 
     def _write_epoch(self, predictions: list[Any], indices: list[Any]) -> None:
-        trainer, module = self._arguments
+        trainer, module = self._running_in
         returned = predictions[0] if len(predictions) == 1 else predictions
         self.write_on_epoch_end(trainer, module, returned, indices)
 

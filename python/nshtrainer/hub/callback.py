@@ -78,6 +78,9 @@ class HFHubCallback(Callback):
         self._thread: ThreadPoolExecutor | None = None
         self._waiting: dict[Future[None], CheckpointFiles] = {}
 
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_thread": None, "_waiting": {}}
+
     @property
     def repo_id(self) -> str:
         """The repository's id: `namespace/project-name-id`."""

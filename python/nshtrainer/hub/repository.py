@@ -44,11 +44,14 @@ class Repository:
 
     def __init__(self, name: str, namespace: str | None = None, token: str | None = None) -> None:
         """Logs in."""
-        self._client = import_optional("huggingface_hub", "hub")
         self._api = self._client.HfApi(token=token)
         user = self._api.whoami()["name"]
         self.id = f"{namespace or user}/{name}"
         self._checksums: dict[str, str | None] = {}  # Of the checkpoints sent, by remote path.
+
+    @property
+    def _client(self) -> Any:
+        return import_optional("huggingface_hub", "hub")
 
     @property
     def url(self) -> str:

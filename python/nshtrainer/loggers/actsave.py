@@ -9,6 +9,7 @@ from nshtrainer._config import fields, to_public_tree
 from nshtrainer._config.optional import import_optional
 from nshtrainer.loggers.base import LoggerConfigBase, logger_registry
 from nshtrainer.loggers.logger import Logger
+from nshtrainer.utilities.rank_zero import rank_zero_only
 
 if TYPE_CHECKING:
     from nshtrainer.trainer.config import TrainerConfig
@@ -18,13 +19,17 @@ class ActSaveLogger(Logger):
     """Hands metrics and hyperparameters to ActSave, which keeps them while it is enabled."""
 
     def __init__(self) -> None:
-        self._actsave = import_optional("nshutils", "actsave").ActSave
+        import_optional("nshutils", "actsave")
+
+    @rank_zero_only
+    def _save(self, values: dict[str, Any]) -> None:
+        import_optional("nshutils", "actsave").ActSave.save(values)
 
     def log_metrics(self, metrics: Mapping[str, Any], step: int | None = None) -> None:
-        self._actsave.save(dict(metrics))
+        self._save(dict(metrics))
 
     def log_hyperparams(self, params: Any) -> None:
-        self._actsave.save({"hyperparameters": to_public_tree(params)})
+        self._save({"hyperparameters": to_public_tree(params)})
 
 
 @logger_registry.register

@@ -8,6 +8,7 @@ from typing import Any, ClassVar
 
 from nshtrainer._config import to_public_tree
 from nshtrainer.loggers.logger import Logger
+from nshtrainer.utilities.rank_zero import rank_zero_only
 
 
 class NativeLogger(Logger):
@@ -57,11 +58,14 @@ class NativeLogger(Logger):
     def log_dir(self) -> str:
         return str(self._native.log_dir())
 
+    # The engine learns its rank only from a trainer, and a script may log before it has one.
+    @rank_zero_only
     def log_metrics(self, metrics: Mapping[str, Any], step: int | None = None) -> None:
         step = self._next_step if step is None else step
         self._native.log_metrics(metrics, step)
         self._next_step = step + 1
 
+    @rank_zero_only
     def log_hyperparams(self, params: Any) -> None:
         self._native.log_hyperparams(to_public_tree(_without_packages(params)))
 

@@ -13,8 +13,10 @@ import torch
 from nshtrainer import _native
 from nshtrainer._config import fields
 from nshtrainer._config.optional import import_optional
+from nshtrainer.loggers._silent import SilentExperiment
 from nshtrainer.loggers.base import NativeLoggerConfig, logger_registry
 from nshtrainer.loggers.native import NativeLogger, versioned_folder
+from nshtrainer.utilities.rank_zero import rank_zero_only
 
 if TYPE_CHECKING:
     from nshtrainer.trainer.config import TrainerConfig
@@ -40,14 +42,22 @@ class TensorBoardLogger(NativeLogger, native="tensorboard"):
         super().__init__(native, name or "", version, save_dir)
         self._log_graph = log_graph
 
-    @functools.cached_property
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "_writer"}
+
+    @property
     def experiment(self) -> Any:
-        """A `torch.utils.tensorboard.SummaryWriter` that adds to this logger's file."""
+        """A `SummaryWriter` that adds to this logger's file. On other ranks it does nothing."""
+        return self._writer if rank_zero_only.rank == 0 else SilentExperiment()
+
+    @functools.cached_property
+    def _writer(self) -> Any:
         import_optional("tensorboard", "tensorboard")
         from nshtrainer.loggers import _summary_writer
 
         return _summary_writer.SharedSummaryWriter(self._native)
 
+    @rank_zero_only
     def log_hyperparams(
         self, params: Any, metrics: Mapping[str, Any] | float | None = None, step: int | None = None
     ) -> None:
@@ -57,10 +67,12 @@ class TensorBoardLogger(NativeLogger, native="tensorboard"):
             named = metrics if isinstance(metrics, Mapping) else {"hp_metric": metrics}
             self._native.log_metrics(named, step or 0)
 
+    @rank_zero_only
     def log_text(self, name: str, markdown: str, step: int) -> None:
         """Records Markdown text."""
         self._native.log_text(name, markdown, step)
 
+    @rank_zero_only
     def log_histogram(self, name: str, values: Any, step: int) -> None:
         """Records the distribution of the finite values in a tensor or array."""
         self._native.log_histogram(name, torch.as_tensor(values), step)

@@ -21,6 +21,7 @@ from nshtrainer._services import only_warn
 from nshtrainer.callbacks import Callback
 from nshtrainer.callbacks.base import ServiceCallbackConfig
 from nshtrainer.checkpoint import CheckpointMetadata
+from nshtrainer.loggers._silent import SilentExperiment
 from nshtrainer.loggers.base import LoggerConfigBase, logger_registry
 from nshtrainer.loggers.logger import Logger
 from nshtrainer.utilities.rank_zero import rank_zero_only
@@ -77,6 +78,8 @@ class WandbLogger(Logger, Callback):
     @property
     def experiment(self) -> Any:
         """The `wandb.Run`, which opens on first use. On other ranks it is a disabled one."""
+        if rank_zero_only.rank != 0:
+            return _disabled_run()
         if self._failure is not None:  # Each new try could hold up a step for minutes.
             raise self._failure.with_traceback(None)
         if self._run is None:
@@ -142,6 +145,7 @@ class WandbLogger(Logger, Callback):
         """Records the model's graph, and histograms of its gradients or parameters."""
         self.experiment.watch(model, log=log, log_freq=log_freq, log_graph=log_graph)
 
+    @rank_zero_only
     def log_checkpoint(self, path: Path, *, best: bool = False) -> None:
         """Uploads a copy of the file as `model.ckpt` in a new version of the run's artifact."""
         run = self.experiment
@@ -167,6 +171,7 @@ class WandbLogger(Logger, Callback):
             if self._log_model == "all":
                 self._send_checkpoints()
 
+    @rank_zero_only
     def finalize(self, status: str) -> None:
         self._send_checkpoints()
         self._failure = None
@@ -203,9 +208,14 @@ def run_arguments(config: Mapping[str, Any], project: str | None) -> dict[str, A
     }
 
 
+def _disabled_run() -> Any:
+    wandb = import_optional("wandb", "wandb")
+    run = wandb.run or wandb.init(mode="disabled")
+    # A forked rank inherits the run that rank 0 has open.
+    return run if run.disabled else SilentExperiment()
+
+
 def _open_run(wandb: Any, arguments: Mapping[str, Any]) -> Any:
-    if rank_zero_only.rank != 0:
-        return wandb.init(mode="disabled")
     os.makedirs(arguments["dir"], exist_ok=True)
     given = arguments.get("settings") or {}
     if not isinstance(given, Mapping):

@@ -28,6 +28,9 @@ class AdvancedProfiler(Profiler):
         self._profiles: dict[str, cProfile.Profile] = {}
         self._running: list[str] = []
 
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_profiles": {}, "_running": []}
+
     def start(self, action_name: str) -> None:
         if self._running:
             self._profiles[self._running[-1]].disable()

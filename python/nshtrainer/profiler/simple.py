@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from nshtrainer import _native
 from nshtrainer._config import fields
@@ -22,6 +22,12 @@ class SimpleProfiler(Profiler):
         super().__init__(dirpath, filename)
         self.extended = extended
         self._times = _native.ActionTimes()
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_times": None}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state, _times=_native.ActionTimes())
 
     def start(self, action_name: str) -> None:
         self._times.start(action_name)

@@ -8,12 +8,14 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from nshtrainer import _native
+from nshtrainer._adapters.batch_norm import batch_norm_left_to_engine
 from nshtrainer._adapters.callbacks import CHECKPOINT, LentCallbacks, callback_hooks, role_of
 from nshtrainer._adapters.loaders import LoaderAdapter, adapt_loaders, stop_workers
 from nshtrainer._adapters.model import datamodule_hooks, model_hooks, outranked_loaders
 from nshtrainer._adapters.optimizers import check_schedulers, parse_optimizers, stepped_by_hand
 from nshtrainer._adapters.ranks import FrontEnd
 from nshtrainer._adapters.sharding import shard_loaders
+from nshtrainer._adapters.spawning import require_main_guard, spawner_for
 from nshtrainer._config import MISSING, to_public_tree
 from nshtrainer._environment import capture_environment
 from nshtrainer._output import keeping_warnings
@@ -64,10 +66,11 @@ class Trainer(DistributedPredictionMixin, CheckpointingTrainer):
         if self.hparams.id is MISSING:
             self.hparams.id = self.hparams.generate_id()
         tree = self.hparams._engine_tree()
+        self._plugins, self._front_end = list(live.plugins), FrontEnd(self.hparams)
         self._io = take_checkpoint_io(tree, live.plugins, self.hparams)
         super().__init__(
             _native.Trainer(
-                tree, live.callbacks, live.logger, live.plugins, self._io, FrontEnd(self.hparams)
+                tree, live.callbacks, live.logger, live.plugins, self._io, self._front_end
             )
         )
         self.loggers: list[Any]
@@ -230,7 +233,22 @@ class Trainer(DistributedPredictionMixin, CheckpointingTrainer):
             _native.clear_status()
             print(*args, **kwargs)
 
-    def _run(
+    def _run(self, entry: str, *arguments: Any, **options: Any) -> list[Any]:
+        """Runs an entry point on every rank."""
+        require_main_guard()
+        if self._running:
+            raise MisconfigurationException(
+                f"cannot call {entry} inside a run; use another Trainer"
+            )
+        with contextlib.ExitStack() as stack:
+            if self._front_end.spawns:
+                call = ((entry, *arguments), options)
+                self._front_end.spawner = stack.enter_context(spawner_for(self, call))
+            if self._native.sync_batchnorm and self.world_size > 1:
+                stack.enter_context(batch_norm_left_to_engine())
+            return self._run_here(entry, *arguments, **options)
+
+    def _run_here(
         self,
         entry: str,
         model: Any,
@@ -243,10 +261,6 @@ class Trainer(DistributedPredictionMixin, CheckpointingTrainer):
         verbose: bool = False,
         keep: bool = False,
     ) -> list[Any]:
-        if self._running:
-            raise MisconfigurationException(
-                f"cannot call {entry} inside a run; use another Trainer"
-            )
         if datamodule is None and hasattr(loaders, "train_dataloader"):
             loaders, datamodule = None, loaders
         if datamodule is not None and (loaders is not None or validation is not None):

@@ -92,6 +92,14 @@ class TrainerView:
         self._status = "initializing"
         self.strategy = Strategy.of(native)
 
+    # What a script may have assigned since the config was read.
+    _ADJUSTABLE = (
+        *("max_epochs", "max_steps", "min_epochs", "min_steps", "debug", "should_stop"),
+        *("val_check_interval", "check_val_every_n_epoch", "num_sanity_val_steps"),
+        *("log_every_n_steps", "accumulate_grad_batches", "reload_dataloaders_every_n_epochs"),
+        *(f"limit_{stage}_batches" for stage in ("train", "val", "test", "predict")),
+    )
+
     global_step = _Forwarded[int]()
     current_epoch = _Forwarded[int]()
     sanity_checking = _Forwarded[bool]()

@@ -133,7 +133,7 @@ void ModelCheckpoint::on_train_end(Run& run) {
                               arguments_.train_time_interval)) {
     save_top(run);
   }
-  if (last_saved_at_ != run.global_step()) save_last(run);
+  if (run.collectives().decide(last_saved_at_ != run.global_step())) save_last(run);
 }
 
 void ModelCheckpoint::on_exception(Run& run, const std::exception_ptr&) {

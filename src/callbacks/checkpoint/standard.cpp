@@ -41,7 +41,7 @@ void BestCheckpointCallback::on_train_epoch_end(Run& run) {
 void BestCheckpointCallback::judge(Run& run) {
   if (run.metrics().callback_metrics().contains(metric_.monitor)) {
     save_checkpoints(run);
-  } else if (may_save(run) && !std::exchange(warned_, true)) {
+  } else if (may_save(run) && run.is_global_zero() && !std::exchange(warned_, true)) {
     warn(concat("no best checkpoint is kept while ", in_quotes(metric_.monitor), " is not logged"));
   }
 }

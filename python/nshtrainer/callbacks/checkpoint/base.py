@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import weakref
 from abc import ABC, abstractmethod
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Generic, Literal, TypeVar
 
@@ -21,6 +21,26 @@ if TYPE_CHECKING:
 
 class TopCheckpoints(NativeCallback):
     """Tells which files a callback keeps. Each is complete once its path is returned."""
+
+    # What the original of a copy kept. The copy looks at the folder itself in its first run.
+    _copied_files: Mapping[str, Any] = {}
+
+    def __getstate__(self) -> dict[str, Any]:
+        saved = super().__getstate__()
+        saved["attributes"]["_copied_files"] = self._kept()
+        return saved | {"folder": self.dirpath}
+
+    def __setstate__(self, saved: dict[str, Any]) -> None:
+        super().__setstate__(saved | {"state": None})
+        if saved["folder"]:
+            self.dirpath = saved["folder"]
+        if saved["state"]:
+            self._restore(saved["state"])
+
+    def _kept(self) -> Any:
+        return self._native.kept() or {
+            path: metrics for path, metrics in self._copied_files.items() if Path(path).exists()
+        }
 
     @property
     def monitor(self) -> str | None:
@@ -39,12 +59,12 @@ class TopCheckpoints(NativeCallback):
     @property
     def best_model_path(self) -> str:
         """The top checkpoint, or empty text if there is none."""
-        return str(next(iter(self._native.kept()), ""))
+        return str(next(iter(self._kept()), ""))
 
     @property
     def best_k_models(self) -> dict[str, torch.Tensor]:
         """The monitored value of each checkpoint kept, best first."""
-        kept = self._native.kept().items()
+        kept = self._kept().items()
         return {path: torch.tensor(m[self.monitor]) for path, m in kept if self.monitor in m}
 
     @property
@@ -90,10 +110,14 @@ class CheckpointBase(TopCheckpoints, ABC, Generic[_C]):
 
     def __init__(self, config: _C, dirpath: str | Path) -> None:
         self.config = config
-        root, name = Path(dirpath).absolute(), self.name()
+        self._root = Path(dirpath).absolute()
+        super().__init__(self._build(None))
+
+    def _build(self, recipe: Any) -> Any:
+        config, root, name = self.config, self._root, self.name()
         # C++ must not keep this object alive, since the collector cannot see that.
         owner = weakref.proxy(self)
-        native = _native.CheckpointBase(
+        return _native.CheckpointBase(
             root / name,
             config.filename or self.default_filename(),
             root / f"{name}.ckpt" if config.save_symlink else None,
@@ -101,7 +125,6 @@ class CheckpointBase(TopCheckpoints, ABC, Generic[_C]):
             None if config.topk == "all" else config.topk,
             lambda a, b: owner._outranks(a, b),
         )
-        super().__init__(native)
 
     @abstractmethod
     def name(self) -> str:

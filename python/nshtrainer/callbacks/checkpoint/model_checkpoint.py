@@ -47,7 +47,10 @@ class ModelCheckpoint(TopCheckpoints):
             "save_on_train_epoch_end": save_on_train_epoch_end,
             "enable_version_counter": enable_version_counter,
         }
-        super().__init__(_native.ModelCheckpoint(self._arguments))
+        super().__init__(self._build(None))
+
+    def _build(self, recipe: Any) -> Any:
+        return _native.ModelCheckpoint(self._arguments)
 
     def __getattr__(self, name: str) -> Any:
         if name in vars(self).get("_arguments", ()):
@@ -90,5 +93,6 @@ class ModelCheckpoint(TopCheckpoints):
 
     def setup(self, trainer: Any, pl_module: Any, stage: str) -> None:
         if self.dirpath is None:
-            self.dirpath = os.path.join(trainer.log_dir, "checkpoints")
+            # Ranks that numbered a logger's folder at different times may disagree.
+            self.dirpath = os.path.join(trainer.strategy.broadcast(trainer.log_dir), "checkpoints")
         super().setup(trainer, pl_module, stage)
