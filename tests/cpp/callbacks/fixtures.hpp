@@ -45,6 +45,7 @@ struct OneWeight : Model {
     return {{weight, uses}};
   }
   NamedTensors parameter_list() const override { return {{"weight", weight}}; }
+  std::vector<at::Tensor> buffer_list() const override { return {}; }
   std::vector<Layer> layers() const override { return {}; }
   Value state_dict() const override { return Dict{{"weight", weight.detach()}}; }
   void load_state_dict(const Value& state) override {

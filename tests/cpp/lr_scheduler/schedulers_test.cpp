@@ -40,7 +40,7 @@ class RunOfLength final : public Run {
   }
   std::optional<int64_t> estimated_stepping_batches() override { return std::nullopt; }
   void log_metrics(const Numbers&, int64_t) override {}
-  void backward(const at::Tensor&) override {}
+  void backward(const at::Tensor&, bool) override {}
   void step_optimizer(Optimizer&, const Closure&) override {}
 
   int times_asked = 0;
