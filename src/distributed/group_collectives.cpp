@@ -15,6 +15,8 @@ namespace {
 
 // Bounds the memory that broadcasting a whole model takes.
 constexpr size_t kBroadcastBytes = size_t{64} << 20;
+// Below this, latency decides, and gathering takes half the round trips of Gloo's all-reduce.
+constexpr size_t kSmallSumBytes = size_t{256} << 10;
 
 at::Tensor encode_for_ranks(const Value& value) {
   std::string bytes;
@@ -63,17 +65,22 @@ class GroupCollectives final : public Collectives {
   }
 
   Pending start_sum(const at::Tensor& tensor) override {
+    if (tensor.is_cpu() && tensor.nbytes() * ranks().world_size <= kSmallSumBytes) {
+      return [this, tensor, gathering = start_gathering(tensor)] {
+        wait(gathering.work);
+        tensor.copy_(gathering.parts[0]);
+        for (size_t i = 1; i < gathering.parts.size(); ++i) tensor.add_(gathering.parts[i]);
+      };
+    }
     std::vector tensors = {tensor};
     const auto work = start([&] { return group_for(tensor).allreduce(tensors); });
     return [this, work] { wait(work); };
   }
 
   at::Tensor all_gather(const at::Tensor& tensor) override {
-    std::vector inputs = {private_copy(tensor)};
-    std::vector<std::vector<at::Tensor>> outputs(1);
-    for (int64_t i = 0; i < ranks().world_size; ++i) outputs[0].push_back(empty_like(inputs[0]));
-    wait(start([&] { return group_for(tensor).allgather(outputs, inputs); }));
-    return at::stack(outputs[0]);
+    const Gathering gathering = start_gathering(private_copy(tensor));
+    wait(gathering.work);
+    return at::stack(gathering.parts);
   }
 
   List all_gather_object(const Value& value) override {
@@ -121,6 +128,18 @@ class GroupCollectives final : public Collectives {
     std::vector<at::Tensor> tensors;
     size_t bytes = 0;
   };
+
+  struct Gathering {
+    std::vector<at::Tensor> parts;
+    c10::intrusive_ptr<c10d::Work> work;
+  };
+
+  Gathering start_gathering(const at::Tensor& own) const {
+    std::vector inputs = {own};
+    std::vector<std::vector<at::Tensor>> outputs(1);
+    for (int64_t i = 0; i < ranks().world_size; ++i) outputs[0].push_back(at::empty_like(own));
+    return {outputs[0], start([&] { return group_for(own).allgather(outputs, inputs); })};
+  }
 
   c10d::ProcessGroup& group_for(const at::Tensor& tensor) const {
     require_even_steps();

@@ -35,12 +35,12 @@ struct Stack {
 class DatasetLoader : public IndexedLoader {
  public:
   template <class Dataset, class Collate = Stack>
-  DatasetLoader(Dataset dataset, LoaderOptions options, Collate collate = {})
+  DatasetLoader(Dataset dataset, const LoaderOptions& options, Collate collate = {})
       : DatasetLoader(std::make_shared<Dataset>(std::move(dataset)), options, std::move(collate)) {}
 
   /// Shares the dataset instead of taking it.
   template <class Dataset, class Collate = Stack>
-  DatasetLoader(const std::shared_ptr<Dataset>& dataset, LoaderOptions options,
+  DatasetLoader(const std::shared_ptr<Dataset>& dataset, const LoaderOptions& options,
                 Collate collate = {})
       : IndexedLoader(
             length_of(dataset->size()),

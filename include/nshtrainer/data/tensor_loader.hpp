@@ -8,7 +8,7 @@ namespace nt {
 /// Batches of `nt::Example` from a tensor of inputs and a tensor of targets.
 class TensorLoader : public GatherLoader {
  public:
-  TensorLoader(at::Tensor data, at::Tensor target, BatchOptions options)
+  TensorLoader(at::Tensor data, at::Tensor target, const BatchOptions& options)
       : GatherLoader({std::move(data), std::move(target)}, options) {}
 
  protected:

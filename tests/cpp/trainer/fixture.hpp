@@ -74,7 +74,7 @@ struct AfterBatch : Callback {
   std::function<void(nt::Run&)> action;
 };
 
-inline TensorLoader values(const std::vector<float>& data, BatchOptions options = {}) {
+inline TensorLoader values(const std::vector<float>& data, const BatchOptions& options = {}) {
   return {at::tensor(data), at::tensor(data), options};
 }
 
