@@ -56,3 +56,10 @@ def with_hooks(base=Model, **hooks):
 
 def callback(**hooks):
     return with_hooks(nt.Callback, **hooks)
+
+
+def fit(model, train=None, validation=None, **options):
+    """Trains for one epoch, and writes no file."""
+    trainer = nt.Trainer(**{"max_epochs": 1, **NO_FILES, **options})
+    trainer.fit(model, loader() if train is None else train, validation)
+    return trainer

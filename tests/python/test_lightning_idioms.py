@@ -12,11 +12,6 @@ from models import NO_FILES, QUIET, Model, callback, dataset, loader, with_hooks
 from nshtrainer.utilities import MisconfigurationException
 
 
-@pytest.fixture(autouse=True)
-def _in_tmp_path(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-
-
 def trainer(**keywords):
     return nt.Trainer(**{**NO_FILES, "max_epochs": 1, **keywords})
 

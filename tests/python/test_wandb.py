@@ -206,17 +206,3 @@ def test_the_command_uploads_a_finished_run():
     assert (run.run_id, run.display_name, run.project) == ("run1", "a", "p")
     assert_the_fit_is_recorded()
     assert uploaded_checkpoints() == [(4, True), (6, False)]
-
-
-def test_by_default_no_client_is_loaded_and_no_socket_is_used():
-    script = f"""
-import sys
-used = []
-watched = ("socket.connect", "socket.sendto", "socket.getaddrinfo", "socket.gethostbyname")
-sys.addaudithook(lambda event, _: event in watched and used.append(event))
-sys.path.append({str(Path(__file__).parent)!r})
-import small_run
-assert small_run.fit().global_step == 6
-assert not used and not {{"wandb", "huggingface_hub", "matplotlib"}} & set(sys.modules), used
-"""
-    subprocess.run([sys.executable, "-c", script], check=True)

@@ -1,0 +1,77 @@
+"""How a config and keywords together make a trainer."""
+
+import inspect
+from datetime import timedelta
+from pathlib import Path
+from typing import Literal
+
+import pytest
+import torch
+
+import nshtrainer as nt
+from models import NO_FILES, Model, loader
+from nshtrainer import configs
+
+
+def test_keywords_replace_fields_and_live_objects_stay_the_users_own():
+    class Mine(nt.TrainerConfig):
+        owner: str = "me"
+
+    live = nt.Callback()
+    config = Mine(
+        precision="64-true",
+        max_time=timedelta(hours=1),
+        lightning_kwargs={"callbacks": [live], "max_epochs": 7},
+    )
+    trainer = nt.Trainer(config, precision=32, devices="auto", max_time="00:02:00:00", logger=False)
+    assert (trainer.precision, trainer.max_epochs, trainer.hparams.owner) == ("32-true", 7, "me")
+    assert live in trainer.callbacks and trainer.loggers == []
+    assert config.id is nt.MISSING and trainer.hparams.id != nt.Trainer(config).hparams.id
+    assert inspect.signature(nt.Trainer).parameters["check_val_every_n_epoch"].default == 1
+    with pytest.raises(ValueError, match="max_epoch"):
+        nt.Trainer(max_epoch=1)
+
+
+def test_config_builders():
+    config = (
+        nt.TrainerConfig()
+        .name_("a", "b")
+        .add_tags_("x")
+        .meta_({"k": 1}, j=2)
+        .project_root_("new/base")
+    )
+    assert config.with_added_tags("y").tags == ["x", "y"] and config.tags == ["x"]
+    fresh = config.reset_run()
+    assert (config.full_name, fresh.name, fresh.meta, len(fresh.id)) == (
+        "a b",
+        [],
+        {"k": 1, "j": 2},
+        8,
+    )
+    assert (
+        config.directory.resolve_subdirectory("id", "log")
+        == Path.cwd() / "new/base/nshtrainer_logs/id/log"
+    )
+    assert Path("new/base/nshtrainer_logs/.gitignore").read_text() == "*\n"
+
+
+def test_a_users_plugin_config_survives_a_file_and_takes_effect():
+    class Wide(nt.trainer.plugin.Precision):
+        precision, floating_type = "wide", torch.float64
+
+    @configs.plugin_registry.register
+    class WideConfig(configs.PluginConfigBase):
+        name: Literal["wide"] = "wide"
+
+        def create_plugin(self, trainer_config):
+            return Wide()
+
+    nt.TrainerConfig(plugins=[WideConfig()], max_epochs=1).to_json_file("run.json")
+    model = Model()
+    nt.Trainer(nt.TrainerConfig.from_json_file("run.json"), **NO_FILES).fit(model, loader())
+    assert model.batches[0][0].dtype == model.dtype == torch.float64
+
+
+def test_the_trainer_finds_its_early_stopping():
+    stopping = nt.callbacks.EarlyStopping("loss")
+    assert nt.Trainer(callbacks=[stopping], **NO_FILES).early_stopping_callback is stopping
