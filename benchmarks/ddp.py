@@ -2,12 +2,9 @@
 
 import argparse
 import contextlib
-import math
-import os
 import socket
-import tempfile
 
-from training import CHECKED_STEPS, LOSS_TOLERANCE, Contender, is_installed, save_data, spread
+from turns import CHECKED_STEPS, Contender, folder_with_data, is_installed, spread, take_turns
 from workloads import WORKLOADS
 
 RANKS = 2
@@ -18,8 +15,6 @@ class Team:
     """A contender's ranks, with the variables that a launcher would give them and a thread each."""
 
     def __init__(self, name: str, workload: str) -> None:
-        self.name = name
-        self.microseconds: list[float] = []
         with socket.create_server(("127.0.0.1", 0)) as server:
             port = server.getsockname()[1]
         shared = {
@@ -47,27 +42,20 @@ class Team:
             rank.close()
 
 
-def compare(workload: str, options: argparse.Namespace) -> None:
-    save_data(WORKLOADS[workload], options.steps * RANKS)
-    with contextlib.ExitStack() as stack:
-        teams = [
-            stack.enter_context(contextlib.closing(Team(name, workload)))
-            for name in CONTENDERS
-            if is_installed(name)
-        ]
-        # This run also warms each one up.
-        losses = [team.train(CHECKED_STEPS, shuffle=False)[1] for team in teams]
-        for team in teams * options.rounds:
-            seconds, _ = team.train(options.steps, shuffle=True)
-            team.microseconds.append(seconds / options.steps * 1e6)
-    print(f"\n{workload}: median (range) of {options.rounds} turns of {options.steps} steps")
-    print(f"  {'':18}{'microseconds a step':30}{'faster than ' + teams[0].name:26}loss")
-    for team, loss in zip(teams, losses, strict=True):
-        gains = [a / b for a, b in zip(teams[0].microseconds, team.microseconds, strict=True)]
-        times = spread(team.microseconds, ",.0f")
-        print(f"  {team.name:18}{times:30}{spread(gains, '.2f'):26}{loss:.6f}")
-        if not math.isclose(loss, losses[0], rel_tol=LOSS_TOLERANCE):
-            raise SystemExit(f"the loss of {team.name} differs from that of {teams[0].name}")
+def compare(workload: str, steps: int, rounds: int) -> None:
+    names = [name for name in CONTENDERS if is_installed(name)]
+    batches = max(steps, CHECKED_STEPS) * RANKS
+    with folder_with_data(WORKLOADS[workload], batches), contextlib.ExitStack() as stack:
+        teams = [stack.enter_context(contextlib.closing(Team(name, workload))) for name in names]
+        records = take_turns(teams, steps, rounds)
+    print(f"\n{workload}: median (range) of {rounds} turns of {steps} steps")
+    print(f"  {'':18}{'microseconds a step':30}{'faster than ' + names[0]:26}loss")
+    for name, record in zip(names, records, strict=True):
+        times = spread(record.microseconds, ",.0f")
+        gains = spread(record.gains_over(records[0]), ".2f")
+        print(f"  {name:18}{times:30}{gains:26}{record.loss:.6f}")
+        if not record.agrees_with(records[0]):
+            raise SystemExit(f"the loss of {name} differs from that of {names[0]}")
 
 
 def main() -> None:
@@ -78,9 +66,7 @@ def main() -> None:
     parser.add_argument("--steps", type=int, default=468, help="the length of each turn")
     options = parser.parse_args()
     for workload in options.workloads:
-        with tempfile.TemporaryDirectory() as folder:
-            os.chdir(folder)
-            compare(workload, options)
+        compare(workload, options.steps, options.rounds)
 
 
 if __name__ == "__main__":
