@@ -300,3 +300,9 @@ def test_the_public_tree_takes_any_hyperparameters_and_drops_secrets():
     }
     to_public_tree(Hparams(width=1, meta={"stream": stream}))
     assert next(stream) == 1
+
+
+def test_a_metrics_monitor_may_be_given_as_its_name():
+    assert MetricConfig(name="a", mode="min") == MetricConfig(monitor="a", mode="min")
+    with pytest.raises(C.ValidationError, match="name"):
+        MetricConfig(name="a", monitor="b", mode="min")
