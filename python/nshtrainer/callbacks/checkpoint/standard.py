@@ -1,18 +1,20 @@
 """The best, last and on-exception checkpoints."""
 
 from collections.abc import Iterable
+from pathlib import Path
 from typing import Any, TypeAlias
 
 from typing_extensions import Self
 
-from nshtrainer._config import fields
+from nshtrainer import _native
+from nshtrainer._config import fields, to_tree
 from nshtrainer.callbacks.base import (
     CallbackConfig,
     CallbackConfigBase,
     NativeCallbackConfig,
     callback_registry,
 )
-from nshtrainer.callbacks.checkpoint.base import TopCheckpoints
+from nshtrainer.callbacks.checkpoint.base import BaseCheckpointCallbackConfig, TopCheckpoints
 from nshtrainer.callbacks.native import NativeCallback
 
 CheckpointCallbackConfig: TypeAlias = CallbackConfig
@@ -35,13 +37,21 @@ class OnExceptionCheckpointCallback(NativeCallback, native="OnExceptionCheckpoin
     """Saves a checkpoint when an entry point fails."""
 
 
+class _NativeCheckpointConfig(BaseCheckpointCallbackConfig):
+    """The base of checkpoint configs whose callback is built in C++, unless a subclass does it."""
+
+    def create_checkpoint(self, trainer_config: Any, dirpath: Path) -> Any:
+        tree = to_tree(self) | {"dirpath": str(dirpath)}
+        return next(iter(_native.create_callbacks(tree, trainer_config._settings())), None)
+
+
 @callback_registry.register
-class BestCheckpointCallbackConfig(fields.BestCheckpointCallbackConfig, NativeCallbackConfig):
+class BestCheckpointCallbackConfig(fields.BestCheckpointCallbackConfig, _NativeCheckpointConfig):
     pass
 
 
 @callback_registry.register
-class LastCheckpointCallbackConfig(fields.LastCheckpointCallbackConfig, NativeCallbackConfig):
+class LastCheckpointCallbackConfig(fields.LastCheckpointCallbackConfig, _NativeCheckpointConfig):
     pass
 
 
