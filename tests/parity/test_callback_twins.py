@@ -2,16 +2,11 @@
 
 import math
 
-import lightning
 import pytest
 import torch
 from torch.optim.lr_scheduler import StepLR
 
-from twins import assert_same, classifier, fit, loader
-
-
-def callbacks_of(L):
-    return (L.pytorch if L is lightning else L).callbacks
+from twins import assert_same, classifier, fit, loader, package
 
 
 @pytest.mark.parametrize(
@@ -54,7 +49,7 @@ def test_early_stopping(scores, arguments, options):
         seen.append(c.wait_count)
 
     def make(L):
-        return [callbacks_of(L).EarlyStopping("score", **arguments)]
+        return [package(L).callbacks.EarlyStopping("score", **arguments)]
 
     assert_same(scripted, script, callbacks=make, max_epochs=9, **options)
     assert seen[:2] == seen[2:]
@@ -96,7 +91,7 @@ def test_learning_rate_monitor(make_module, interval):
     monitors = []
 
     def make(L):
-        monitors.append(callbacks_of(L).LearningRateMonitor(interval, True, True))
+        monitors.append(package(L).callbacks.LearningRateMonitor(interval, True, True))
         return monitors[-1:]
 
     assert_same(make_module, callbacks=make)
@@ -109,7 +104,7 @@ def test_learning_rate_monitor(make_module, interval):
 @pytest.mark.parametrize("interval", ["batch", "epoch", "batch_and_epoch"])
 def test_prediction_writer(interval, loaders):
     def make(L):
-        class Writer(callbacks_of(L).BasePredictionWriter):
+        class Writer(package(L).callbacks.BasePredictionWriter):
             def write_on_batch_end(self, trainer, pl_module, *details):
                 pl_module.written.append(details)
 

@@ -6,7 +6,7 @@ import pytest
 import torch
 
 import nshtrainer
-from twins import QUIET, classifier, loader
+from twins import QUIET, classifier, loader, package
 
 
 @pytest.fixture(autouse=True)
@@ -14,10 +14,6 @@ def quiet():
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
         yield
-
-
-def package(L):
-    return L.pytorch if L is lightning else L
 
 
 def steady(L):

@@ -96,6 +96,14 @@ def test_every_optimizer_and_field_has_a_case():
         assert set(optimizer_registry.classes[name].model_fields) <= elsewhere.union(*variants)
 
 
+@pytest.mark.parametrize(("name", "options"), CASES)
+def test_its_twin_is_given_each_option(name, options):
+    given = dict(Twins(name, options).stock.defaults)
+    if name == "adafactor":
+        given["eps1"], given["eps2"] = given["eps"]
+    assert {option: given[option] for option in options} == options
+
+
 @pytest.mark.parametrize(("dtype", "tolerance"), [(torch.float32, 2e-5), (torch.float64, 1e-9)])
 @pytest.mark.parametrize(("name", "options"), CASES)
 def test_follows_its_twin_for_100_steps(name, options, dtype, tolerance):

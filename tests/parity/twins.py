@@ -47,6 +47,11 @@ class Record:
     weights: dict = field(default_factory=dict)
 
 
+def package(L):
+    """Where `callbacks` and `loggers` are."""
+    return L.pytorch if L is lightning else L
+
+
 def loader(samples=24, batch_size=4, seed=0, **options):
     generator = torch.Generator().manual_seed(seed)
     x = torch.randn(samples, 6, generator=generator)
@@ -118,7 +123,7 @@ def tracing_callback(L, record):
 
 
 def recording_logger(L, record):
-    class Recorder((L.pytorch if L is lightning else L).loggers.Logger):
+    class Recorder(package(L).loggers.Logger):
         name = version = "recorder"
 
         def log_metrics(self, metrics, step=None):

@@ -54,8 +54,7 @@ def test_an_ema_checkpoint_reproduces_its_score(original, weights_only):
     trainer.fit(Tied(), vectors(), vectors(4))
     score = pytest.approx(trainer.callback_metrics["score"].item())
 
-    plain = Tied()
-    plain.load_state_dict(torch.load("saved.ckpt")["state_dict"])
+    plain = Tied.load_from_checkpoint("saved.ckpt")
     assert make_trainer().validate(plain, vectors(4), verbose=False)[0]["score"] == score
     trainer.max_epochs = 2
     trainer.fit(trainer.lightning_module, vectors(), vectors(4))

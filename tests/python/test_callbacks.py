@@ -17,6 +17,7 @@ from nshtrainer.callbacks.finite_checks import finite_checks
 from nshtrainer.callbacks.norm_logging import compute_norm, grad_norm
 
 SCORE = {"monitor": "score", "mode": "min"}
+LOSS_SCALING = {"name": "mixed_precision", "precision": "16-mixed", "device": "cpu"}
 
 
 def halving(optimizer):
@@ -80,6 +81,11 @@ def test_the_computed_epoch_follows_training_batches_in_every_loop():
     assert trainer.logger.values["computed_epoch"] == [0.5, 0.5, 1, 1, 1.5, 1.5, 2, 2]
 
 
+def test_the_computed_epoch_can_be_left_out_of_testing():
+    trainer = fit(OneWeight(), [1], log_epoch={"test": False})
+    assert trainer.test(dataloaders=numbers(1), verbose=False)[0].keys() == {"score"}
+
+
 def test_a_stream_gets_whole_epochs_and_one_warning(caplog):
     class Stream:
         def __iter__(self):
@@ -132,6 +138,9 @@ def test_a_plateau_scheduler_may_step_only_after_validation(
             fit(model, [1] * 4, **fields)
     fit(model, [1] * 4, reduce_lr_on_plateau_sanity_checking={"on_error": "warn"}, **fields)
     assert ("between validations" in caplog.text) == bool(remedy)
+    caplog.clear()
+    fit(model, [1] * 4, reduce_lr_on_plateau_sanity_checking={"enabled": False}, **fields)
+    assert "between validations" not in caplog.text
 
 
 def test_the_link_to_nshrunners_launch_is_made_and_replaced(tmp_path, monkeypatch, caplog):
@@ -142,9 +151,9 @@ def test_the_link_to_nshrunners_launch_is_made_and_replaced(tmp_path, monkeypatc
         fit(OneWeight(), [1], id="run")
         assert (tmp_path / "nshtrainer_logs/run/nshrunner").resolve() == tmp_path / name
     assert caplog.text.count("replacing it") == 1
-    off = {"setup_callback": {"create_symlink_to_nshrunner_root": False}}
-    fit(OneWeight(), [1], id="off", directory=off)
-    assert not (tmp_path / "nshtrainer_logs/off/nshrunner").exists()
+    for switch in ("create_symlink_to_nshrunner_root", "enabled"):
+        fit(OneWeight(), [1], id="off", directory={"setup_callback": {switch: False}})
+        assert not (tmp_path / "nshtrainer_logs/off/nshrunner").exists()
 
 
 def test_shared_gradients_are_divided_once_per_update(caplog):
@@ -180,10 +189,27 @@ def test_logged_norms_are_those_of_the_tensors(setting, p):
     assert logged == pytest.approx(expected, rel=1e-5)
 
 
-def test_logged_norms_leave_out_the_loss_scale():
-    plugin = {"name": "mixed_precision", "precision": "16-mixed", "device": "cpu"}
-    trainer = fit(OneWeight(), [3, -4], log_norms={"log_grad_norm": True}, plugins=[plugin])
+def test_logged_norms_leave_out_the_loss_scale_and_the_clipping():
+    model, fields = OneWeight(), {"log_norms": {"log_grad_norm": True}, "gradient_clip_val": 1}
+    trainer = fit(model, [3, 4], plugins=[LOSS_SCALING], **fields)
+    assert model.weight.item() == pytest.approx(0, abs=1e-5)
     assert trainer.logger.values["train/grad_norm"] == [3, 4]
+
+
+def test_clipping_by_hand_leaves_out_the_loss_scale():
+    class Clipping(OneWeight):
+        automatic_optimization = False
+
+        def training_step(self, batch, batch_idx):
+            optimizer = self.optimizers()
+            optimizer.zero_grad()
+            self.manual_backward(super().training_step(batch, batch_idx))
+            self.clip_gradients(optimizer, 1)
+            optimizer.step()
+
+    model = Clipping()
+    fit(model, [3, 4], plugins=[LOSS_SCALING])
+    assert model.weight.item() == pytest.approx(0, abs=1e-5)
 
 
 def test_each_optimizer_has_its_own_norms():

@@ -1,7 +1,7 @@
 import json
 from argparse import Namespace
 from collections import Counter
-from datetime import timedelta
+from datetime import datetime, timedelta
 from pathlib import Path
 from typing import Literal
 
@@ -45,8 +45,18 @@ def test_best_is_judged_after_the_modules_hook_and_reproduces_its_score():
 
 
 def test_the_files_have_the_documented_keys():
-    fit(scored(1, 1, 1), name=["a", "b"])
+    before = datetime.now()
+    trainer = fit(scored(1, 1, 1), name=["a", "b"], project="p")
     metadata = json.loads((FOLDER / "last.metadata.json").read_text())
+    assert " ".join(key for key in metadata if key != "kept_by") == (
+        "checkpoint_path checkpoint_filename checkpoint_checksum run_id name project "
+        "checkpoint_timestamp start_timestamp epoch global_step training_time metrics environment "
+        "hparams"
+    )
+    saved = CheckpointMetadata.from_ckpt_path(FOLDER / "last.ckpt")
+    assert (saved.run_id, saved.project, saved.hparams["trainer"]["max_epochs"]) == ("run", "p", 3)
+    assert before <= saved.start_timestamp <= saved.checkpoint_timestamp <= datetime.now()
+    assert timedelta(0) < saved.training_time <= trainer.time_elapsed()
     assert (metadata["name"], metadata["epoch"], metadata["global_step"]) == ("a b", 2, 15)
     assert metadata["environment"]["model"]["name"] == "Custom"
     keys = "epoch global_step state_dict loops callbacks optimizer_states lr_schedulers"
@@ -68,7 +78,13 @@ def test_either_setting_turns_saving_off(off):
 
 
 @pytest.mark.parametrize(
-    "plugins", [[], [configs.TorchCheckpointIOPlugin()], [configs.AsyncCheckpointIOPlugin()]]
+    "plugins",
+    [
+        [],
+        [configs.TorchCheckpointIOPlugin()],
+        [configs.AsyncCheckpointIOPlugin()],
+        [configs.AsyncCheckpointIOPlugin(checkpoint_io=configs.TorchCheckpointIOPlugin())],
+    ],
 )
 def test_a_callback_is_told_of_each_file_once_it_is_complete(plugins):
     steps = []
@@ -96,26 +112,111 @@ def test_a_users_io_plugin_saves_and_removes():
     assert calls == ["epoch0", "epoch1", "teardown"]
 
 
+class Worst(CheckpointBase):
+    name = staticmethod(lambda: "worst")
+    default_filename = staticmethod(lambda: "{score:.0f}")
+    topk_sort_key = staticmethod(lambda metadata: metadata.metrics["score"])
+    topk_sort_reverse = staticmethod(lambda: True)
+
+    def on_validation_end(self, trainer, module):
+        self.save_checkpoints(trainer)
+
+
+@configs.callback_registry.register
+class WorstConfig(configs.BaseCheckpointCallbackConfig):
+    name: Literal["worst"] = "worst"
+
+    def create_checkpoint(self, trainer_config, dirpath):
+        return Worst(self, dirpath)
+
+
 def test_a_users_own_kind_of_checkpoint():
-    class Worst(CheckpointBase):
-        name = staticmethod(lambda: "worst")
-        default_filename = staticmethod(lambda: "{score:.0f}")
-        topk_sort_key = staticmethod(lambda metadata: metadata.metrics["score"])
-        topk_sort_reverse = staticmethod(lambda: True)
-
-        def on_validation_end(self, trainer, module):
-            self.save_checkpoints(trainer)
-
-    @configs.callback_registry.register
-    class WorstConfig(configs.BaseCheckpointCallbackConfig):
-        name: Literal["worst"] = "worst"
-
-        def create_checkpoint(self, trainer_config, dirpath):
-            return Worst(self, dirpath)
-
     fit(scored(2, 1, 3), callbacks=[WorstConfig(topk=2)])
     assert sorted(path.name for path in FOLDER.glob("worst/*.ckpt")) == ["2.ckpt", "3.ckpt"]
     assert (FOLDER / "worst.ckpt").resolve().name == "3.ckpt"
+
+
+@pytest.mark.parametrize(
+    ("cls", "kind"),
+    [
+        (configs.BestCheckpointCallbackConfig, "best_score"),
+        (configs.LastCheckpointCallbackConfig, "last"),
+        (WorstConfig, "worst"),
+    ],
+)
+def test_each_kind_takes_a_folder_a_name_a_count_and_weights_alone_without_links(cls, kind):
+    saver = cls(
+        dirpath="kept", filename="{step}", topk="all", save_weights_only=True, save_symlink=False
+    )
+    fit(scored(2, 1, 3), callbacks=[saver])
+    assert [path.name for path in Path("kept").iterdir()] == [kind]
+    assert {path.stem for path in Path("kept", kind).glob("*.ckpt")} == {"5", "10", "15"}
+    assert "optimizer_states" not in torch.load(f"kept/{kind}/5.ckpt")
+
+
+def test_best_prefers_its_own_metric_and_needs_one_unless_told_otherwise():
+    best = configs.BestCheckpointCallbackConfig
+    fit(scored(2, 3, 1), callbacks=[best(metric={"monitor": "score", "mode": "max"})])
+    assert torch.load(FOLDER / "best_score.ckpt")["global_step"] == 10
+    with pytest.raises(ValueError, match="primary_metric"):
+        fit(Model(), primary_metric=None, callbacks=[best()])
+    fit(Model(), id="other", primary_metric=None, callbacks=[best(throw_on_no_metric=False)])
+    assert not list(Path("nshtrainer_logs/other").rglob("best*"))
+
+
+def test_a_subclass_of_a_built_in_kind_may_build_its_callback_itself():
+    class Moved(configs.LastCheckpointCallbackConfig):
+        def create_checkpoint(self, trainer_config, dirpath):
+            return super().create_checkpoint(trainer_config, dirpath / "moved")
+
+    fit(scored(1, 1, 1), checkpoint_saving={"checkpoint_callbacks": [Moved()]})
+    assert list(FOLDER.rglob("last.ckpt")) == [FOLDER / "moved/last.ckpt"]
+
+
+@pytest.mark.parametrize(
+    ("validation", "interval", "expected"),
+    [
+        (None, None, [5, 7]),
+        (loader(), None, [4, 5, 7]),
+        (None, timedelta(0), [1, 2, 3, 4, 5, 6, 7]),
+        (None, timedelta(days=1), [5, 7]),
+    ],
+)
+def test_last_is_saved_by_validation_epoch_and_clock_and_at_the_end(validation, interval, expected):
+    steps = set()
+    note = callback(on_checkpoint_saved=lambda _, path, *rest: steps.add(int(path.stem)))
+    last = configs.LastCheckpointCallbackConfig(filename="{step}", save_on_time_interval=interval)
+    config = nt.TrainerConfig(max_steps=7, val_check_interval=4, callbacks=[last], **QUIET)
+    nt.Trainer(config, callbacks=note).fit(Model(), loader(), validation)
+    assert sorted(steps) == expected
+
+
+@pytest.mark.parametrize(("source", "batches"), [("last", 5), ("none", 20)])
+def test_the_source_none_loads_nothing(source, batches):
+    fit(scored(1, 1, 1))
+    model = scored(1, 1, 1, 1)
+    fit(model, max_epochs=4, ckpt_path=source)
+    assert len(model.batches) == batches
+
+
+def test_a_failed_save_harms_neither_the_run_that_was_resumed_nor_the_save_before_it():
+    class Filling(TorchCheckpointIO):
+        def save_checkpoint(self, checkpoint, path, storage_options=None):
+            if checkpoint["global_step"] > 20:
+                raise OSError("the disk is full")
+            super().save_checkpoint(checkpoint, path, storage_options)
+
+    def first_run():
+        return {path: path.read_bytes() for path in FOLDER.rglob("*") if path.is_file()}
+
+    model = scored(5, 4, 3, 2, 1)
+    fit(model)
+    before = first_run()
+    with pytest.raises(OSError, match="the disk is full"):
+        fit(model, id="next", max_epochs=5, ckpt_path=FOLDER / "last.ckpt", plugins=[Filling()])
+    assert first_run() == before
+    for link in ("best_score.ckpt", "last.ckpt"):
+        assert torch.load(f"nshtrainer_logs/next/checkpoint/{link}")["global_step"] == 20
 
 
 class Hparams(nt.Config):

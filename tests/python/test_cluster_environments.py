@@ -6,6 +6,7 @@ import signal
 import pytest
 
 import nshtrainer as nt
+from jobs import free_port
 from nshtrainer import _native
 from nshtrainer.plugins import environments
 
@@ -73,6 +74,21 @@ def test_slurm_options_reach_the_engine(export):
     assert environments.SLURMEnvironment(auto_requeue=False).requeue_signals() == []
     with pytest.raises(ValueError, match="requeue_signal"):
         nt.configs.SLURMEnvironmentPlugin(requeue_signal="SIGBREAK")
+
+
+@pytest.mark.parametrize(
+    ("plugin", "launcher"),
+    [("mpi", "mpirun"), ("torchelastic", "torchrun"), ("kubeflow", "PyTorchJob")],
+)
+def test_a_trainer_needs_the_launcher_that_its_plugin_names(plugin, launcher):
+    with pytest.raises(ValueError, match=launcher):
+        nt.Trainer(nt.TrainerConfig(plugins=[{"name": f"{plugin}_environment"}]))
+
+
+def test_a_trainer_can_ignore_slurm(export):
+    export(SRUN | {"MASTER_ADDR": "127.0.0.1", "MASTER_PORT": str(free_port())})
+    plugin = nt.configs.LightningEnvironmentPlugin()
+    assert nt.Trainer(nt.TrainerConfig(plugins=[plugin])).world_size == 1
 
 
 def test_what_a_subclass_overrides_is_used(export):

@@ -13,7 +13,7 @@ import pytest
 import torch
 
 import nshtrainer.config as C
-from nshtrainer import _native, configs
+from nshtrainer import Trainer, _native, configs
 from nshtrainer._config import from_public_tree, to_public_tree, to_tree
 from nshtrainer._config.registry import registries
 from nshtrainer._config.tables import alternative, alternatives, find_table, is_built_in
@@ -27,8 +27,6 @@ CLASSES = [
 # Each field's default in nshtrainer 1.5. `$new` is an instance with the defaults of its class.
 DEFAULTS_1_5 = json.loads((Path(__file__).parent / "data" / "defaults_1_5.json").read_text())
 
-# The fields whose defaults differ on purpose, as "Class.field".
-CHANGED_DEFAULTS = set()
 
 # Values for required fields that take less than their types say, by class.
 SAMPLE_FIELDS = {
@@ -113,16 +111,15 @@ def agrees(actual, expected):
     return actual is C.MISSING if expected == {"$missing": True} else actual == expected
 
 
-@pytest.mark.parametrize("name", [cls.__name__ for cls in CLASSES if cls.__name__ in DEFAULTS_1_5])
-def test_defaults_are_those_of_version_1_5(name):
-    draft = getattr(configs, name).draft()
-    differing = {
-        f"{name}.{field}"
-        for field, expected in DEFAULTS_1_5[name].items()
-        if field not in type(draft).model_fields
-        or not agrees(vars(draft).get(field, "required"), expected)
-    }
-    assert differing == {field for field in CHANGED_DEFAULTS if field.startswith(f"{name}.")}
+@pytest.mark.parametrize("name", DEFAULTS_1_5)
+def test_each_class_of_version_1_5_has_its_fields_and_defaults(name):
+    cls = getattr(configs, name)
+    if inspect.isabstract(cls):
+        defaults = {field: info.default for field, info in cls.model_fields.items()}
+    else:
+        defaults = dict.fromkeys(cls.model_fields, "required") | vars(cls.draft())
+    expected = DEFAULTS_1_5[name].items()
+    assert [field for field, value in expected if not agrees(defaults[field], value)] == []
 
 
 @every_class
@@ -169,6 +166,21 @@ def test_a_native_class_is_registered_in_python_and_builds(kind, name):
     config = registries[kind].construct(sample_tree(find_table(name)))
     assert type(config) is getattr(configs, name) and not inspect.isabstract(type(config))
     assert name in NOT_BUILT or BUILDERS[kind](config) is not None
+
+
+@pytest.mark.parametrize(
+    "cls",
+    [cls for cls in registries["callback"].classes.values() if "enabled" in cls.model_fields],
+    ids=lambda cls: cls.__name__,
+)
+def test_a_disabled_callback_config_is_false_and_adds_nothing(cls):
+    def callback_types(*listed):
+        config = TRAINER_CONFIG.model_copy(update={"callbacks": [*listed], "loggers": []})
+        return [type(callback) for callback in Trainer(config).callbacks]
+
+    disabled = cls(enabled=False)
+    assert not disabled and list(disabled.create_callbacks(TRAINER_CONFIG)) == []
+    assert callback_types(disabled) == callback_types()
 
 
 def test_a_fresh_process_dumps_unpickled_configs_without_optional_packages():

@@ -72,6 +72,11 @@ def test_a_schema_uri_is_written_and_dropped_again():
     assert Described.from_yaml_str(Described().to_yaml_str()) == Described()
 
 
+def test_a_class_of_the_main_script_is_saved_without_a_schema():
+    in_script = type("InScript", (Run,), {"__module__": "__main__"})
+    assert json.loads(in_script().to_json_str()) == json.loads(Run().to_json_str())
+
+
 def test_what_a_file_cannot_hold_is_refused_and_the_old_file_stays(tmp_path):
     path = tmp_path / "run.json"
     path.write_text("old")

@@ -6,6 +6,7 @@ from torch.optim import SGD, AdamW
 
 import nshtrainer as nt
 from models import NO_FILES, Model, loader, with_hooks
+from nshtrainer._environment import capture_environment
 
 needs_cuda = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA device")
 
@@ -77,3 +78,31 @@ def test_half_precision_skips_an_update_that_overflows():
     before = {name: weight.clone() for name, weight in model.state_dict().items()}
     trainer_on("cuda", max_steps=1, precision="16-mixed", **NO_FILES).fit(model, loader())
     torch.testing.assert_close(model.state_dict(), before, rtol=0, atol=0, check_device=False)
+
+
+@pytest.mark.parametrize("moved", [True, False])
+def test_saved_predictions_stay_on_their_device_only_on_request(device, moved):
+    model = with_hooks(predict_step=lambda self, batch: self.net(batch[0]))
+    trainer = trainer_on(device, **NO_FILES)
+    result = trainer.distributed_predict(model, loader(4), move_to_cpu_on_save=moved)
+    saved = torch.load(result.get_raw_predictions() / "rank_0/batch_0/predictions.pt")
+    assert saved.device.type == ("cpu" if moved else device)
+
+
+@pytest.mark.parametrize("offloaded", [True, False])
+def test_the_average_is_kept_on_the_cpu_only_on_request(device, offloaded):
+    def on_train_end(self):
+        homes.update(average.device.type for average in ema.averages.values())
+
+    homes, ema = set(), nt.callbacks.EMACallback(0.5, cpu_offload=offloaded)
+    trainer = trainer_on(device, max_steps=2, callbacks=ema, **NO_FILES)
+    trainer.fit(with_hooks(on_train_end=on_train_end), loader())
+    assert homes == {"cpu" if offloaded else device}
+
+
+@pytest.mark.cuda
+@needs_cuda
+def test_the_environment_describes_each_gpu():
+    for index, gpu in enumerate(capture_environment().hardware.gpus):
+        expected = torch.cuda.get_device_properties(index)
+        assert gpu.to_dict() == {field: getattr(expected, field) for field in gpu}

@@ -103,9 +103,20 @@ def test_a_long_backlog_loses_only_pruned_checkpoints(hub, caplog):
     assert sum(path.endswith(".ckpt") for path in files) <= 10 and "too slow" in caplog.text
 
 
-def test_each_part_can_be_left_out(hub, code):
-    fit(hf_hub=enabled(save_config=False, save_code=False, save_checkpoints=False))
-    assert hub.repositories == {"ada/run1": {}}
+@pytest.mark.parametrize("part", ["config", "code", "checkpoints"])
+def test_each_part_can_be_left_out(hub, code, part):
+    fit(hf_hub=enabled(**{f"save_{part}": False}), max_epochs=1)
+    uploaded = {Path(Path(path).parts[0]).stem for path in hub.repositories["ada/run1"]}
+    assert uploaded == {"config", "code", "checkpoints"} - {part}
+
+
+def test_training_waits_for_uploads_that_are_not_in_the_background(hub):
+    class Look(nt.Callback):
+        def on_fit_start(self, trainer, pl_module):
+            assert "config.json" in hub.repositories["ada/run1"]
+            assert not any("nshtrainer-hub" in thread.name for thread in threading.enumerate())
+
+    fit(hf_hub=enabled(save_in_background=False), max_epochs=1, keywords={"callbacks": [Look()]})
 
 
 def test_a_config_among_the_callbacks_uses_its_own_namespace(hub, tmp_path):

@@ -10,6 +10,7 @@ import pytest
 import yaml
 
 import nshtrainer as nt
+from jobs import wait_until
 from logging_fixtures import Counting, batches, curve, fit, quiet_config, read_csv, run_folder
 from nshtrainer.loggers import CSVLogger, CSVLoggerConfig, TensorboardLoggerConfig
 
@@ -113,6 +114,26 @@ def test_the_base_folder_can_be_renamed_or_replaced(tmp_path):
 
     trainer = fit(quiet_config(loggers=[Renamed(), CSVLoggerConfig(log_dir=tmp_path)]))
     assert read_csv(run_folder(trainer) / "log/tables/run") == read_csv(tmp_path / "run") != []
+
+
+def test_tensorboard_and_actsave_take_the_fields_of_every_logger(tmp_path):
+    board = TensorboardLoggerConfig(log_dir=tmp_path)
+    for fields, names in [
+        ({"priority": 3}, ["ActSaveLogger", "TensorBoardLogger"]),
+        ({"enabled": False}, ["TensorBoardLogger"]),
+    ]:
+        config = quiet_config(loggers=[board, {"name": "actsave", **fields}])
+        assert [type(logger).__name__ for logger in nt.Trainer(config).loggers] == names
+    assert nt.Trainer(config).log_dir == str(tmp_path / "run")
+    assert nt.Trainer(quiet_config(loggers=[board.disable_()])).loggers == []
+
+
+def test_the_csv_is_written_at_its_interval_with_no_save():
+    trainer = nt.Trainer(quiet_config(loggers=[CSVLoggerConfig(flush_logs_every_n_steps=3)]))
+    for step in range(3):
+        trainer.logger.log_metrics({"a": 1}, step)
+    file = Path(trainer.log_dir, "metrics.csv")
+    wait_until(lambda: file.exists() and file.read_text().endswith(",2\n"))
 
 
 def test_failing_loggers_warn_once_each_in_the_message_file_too_and_training_goes_on(caplog):

@@ -53,9 +53,21 @@ def test_warmup_cosine_starts_from_a_given_step():
     assert rates(scheduler, 7) == WARMUP_COSINE[5:]
 
 
-def test_warmup_cosine_refuses_to_anneal_with_no_time_to_decay():
+@pytest.mark.parametrize("total", [3, 4])
+def test_warmup_cosine_refuses_to_anneal_with_no_time_to_decay(total):
     with pytest.raises(ValueError, match="must be longer than warmup_duration"):
-        LinearWarmupCosineAnnealingLR(sgd(), 4, 4)
+        LinearWarmupCosineAnnealingLR(sgd(), 4, total)
+
+
+def test_warmup_cosine_runs_between_its_two_factors():
+    config = LinearWarmupCosineDecayLRSchedulerConfig(
+        warmup_duration=StepsConfig(value=3),
+        max_duration=StepsConfig(value=5),
+        warmup_start_lr_factor=0.4,
+        min_lr_factor=0.2,
+    )
+    scheduler = config.create_scheduler(sgd(), None)["scheduler"]
+    assert rates(scheduler, 7) == [0.4, 0.7, 1, 1, 0.6, 0.2, 0.2]
 
 
 def test_only_epochs_need_the_loaders_length():
@@ -104,13 +116,15 @@ def test_one_cycle_needs_a_momentum_to_cycle():
 
 
 def test_plateau_watches_the_primary_metric_by_default():
-    config = ReduceLROnPlateauConfig(patience=EpochsConfig(value=2.9), factor=0.5)
+    config = ReduceLROnPlateauConfig(
+        patience=EpochsConfig(value=2.9), cooldown=EpochsConfig(value=1.5), factor=0.5
+    )
     primary = MetricConfig(monitor="val/acc", mode="max")
     created = config.create_scheduler(sgd(), module(primary_metric=primary))
     scheduler = created.pop("scheduler")
     assert created == {"interval": "epoch", "monitor": "val/acc"}
     assert type(scheduler) is torch.optim.lr_scheduler.ReduceLROnPlateau
-    assert (scheduler.mode, scheduler.patience) == ("max", 2)
+    assert (scheduler.mode, scheduler.patience, scheduler.cooldown) == ("max", 2, 1)
     with pytest.raises(AssertionError, match="primary_metric"):
         config.create_scheduler(sgd(), module())
 

@@ -16,9 +16,11 @@ def test_builds_torchs_own_class_with_its_defaults(name):
     assert built.defaults == type(built)(params, lr=0.1).defaults
 
 
-def test_passes_on_what_only_python_can_honour():
-    built = AdamConfig(lr=0.1, differentiable=True).create_optimizer([torch.zeros(2)])
-    assert built.defaults["differentiable"]
+@pytest.mark.parametrize("name", NAMES.split())
+def test_passes_on_how_to_step(name):
+    cls = getattr(optimizers, f"{name}Config")
+    for flag in cls.model_fields.keys() & {"maximize", "foreach", "capturable", "differentiable"}:
+        assert cls(lr=0.1, **{flag: True}).create_optimizer([torch.zeros(2)]).defaults[flag]
 
 
 @pytest.mark.parametrize(
@@ -43,3 +45,10 @@ def test_nests_in_a_users_model():
     hparams = Hparams(optimizer={"name": "adam", "lr": 0.1, "betas": [0.5, 0.6]})
     assert hparams.optimizer == AdamConfig(lr=0.1, betas=(0.5, 0.6))
     assert Hparams.model_validate_json(hparams.model_dump_json()) == hparams
+
+
+def test_a_rate_in_yaml_may_have_any_form_of_exponent_but_must_be_a_number():
+    for text in ("1e-3", "1.0e-3", "1E-3"):
+        assert SGDConfig.from_yaml_str(f"lr: {text}").lr == 0.001
+    with pytest.raises(ValueError, match=r"lr\n.*valid number"):
+        SGDConfig.from_yaml_str("lr: abc")

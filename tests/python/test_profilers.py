@@ -81,6 +81,30 @@ def test_the_pytorch_profiler_records_a_few_batches(steps, recorded):
     assert not torch.nn.modules.module._global_forward_hooks
 
 
+@pytest.mark.parametrize("cls", [AdvancedProfilerConfig, PyTorchProfilerConfig])
+def test_the_other_reports_go_where_the_config_says_too(cls):
+    fit(quiet_config(profiler=cls(dirpath="out", filename="report")))
+    assert "training_step" in Path("out/fit-report.txt").read_text()
+
+
+def test_the_pytorch_table_is_sorted_and_cut_and_may_come_without_a_trace():
+    def calls(**fields):
+        config = PyTorchProfilerConfig(sort_by_key="count", export_to_chrome=False, **fields)
+        report, folder = profile(config, 1)
+        assert not list(folder.glob("*.json"))
+        return [int(count) for count in re.findall(r"%.* (\d+) *$", report, re.MULTILINE)]
+
+    everything = calls(row_limit=-1)
+    assert everything == sorted(everything, reverse=True) and everything[0] > everything[-1]
+    assert calls(row_limit=3) == everything[:3]
+
+
+@pytest.mark.skipif(torch.cuda.is_available(), reason="this machine has a CUDA device")
+def test_nvtx_marks_need_a_cuda_device():
+    with pytest.raises(ValueError, match="emit_nvtx needs a CUDA device"):
+        profile(PyTorchProfilerConfig(emit_nvtx=True))
+
+
 def test_the_pytorch_profiler_passes_on_a_schedule_and_other_arguments():
     schedule = torch.profiler.schedule(wait=0, warmup=1, active=2)
     config = PyTorchProfilerConfig(

@@ -7,10 +7,10 @@ import numpy
 import pytest
 import torch
 import torchmetrics
-from torch.utils.data import DataLoader, IterableDataset
+from torch.utils.data import DataLoader, IterableDataset, TensorDataset
 
 import nshtrainer as nt
-from models import QUIET, Model, callback, dataset, loader
+from models import NO_FILES, QUIET, Model, callback, dataset, loader, with_hooks
 
 
 class Everything(Model):
@@ -141,21 +141,38 @@ def test_gradients_that_a_manual_step_is_accumulating():
     torch.testing.assert_close(resumed.state_dict(), unbroken.state_dict(), rtol=0, atol=0)
 
 
+def test_more_epochs_for_a_finished_run_are_those_of_an_unbroken_one_each_in_a_new_order():
+    def fit(run_id, epochs, seed):
+        nt.seed_everything(seed, verbose=False)
+        model = Model()
+        trainer = nt.Trainer(id=run_id, max_epochs=epochs, **QUIET)
+        trainer.fit(model, loader(shuffle=True), ckpt_path="last")
+        return model
+
+    first, second, whole = fit("broken", 2, seed=0), fit("broken", 4, seed=7), fit("whole", 4, 0)
+    torch.testing.assert_close(first.batches + second.batches, whole.batches, rtol=0, atol=0)
+    torch.testing.assert_close(second.state_dict(), whole.state_dict(), rtol=0, atol=0)
+    assert not torch.equal(second.batches[0][0], first.batches[0][0])
+
+
 def test_skipped_samples_are_never_read():
-    reads = []
+    count, reads = 100_000, []
 
     class Counting(torch.utils.data.Dataset):
         def __len__(self):
-            return 500
+            return count
 
         def __getitem__(self, index):
             reads.append(index)
-            return torch.ones(4), torch.ones(1)
+            return index
 
-    for steps in (490, 500):
-        trainer = nt.Trainer(id="run", max_steps=steps, **QUIET)
-        trainer.fit(Model(), DataLoader(Counting(), shuffle=True), ckpt_path="last")
-    assert sorted(reads) == list(range(500))
+    # Steps that do nothing, on batches that are gathered, get to the position quickly.
+    model = with_hooks(training_step=lambda self, batch: None)
+    first = nt.Trainer(max_steps=count - 10, barebones=True)
+    first.fit(model, DataLoader(TensorDataset(torch.arange(count))))
+    first.save_checkpoint("saved.ckpt")
+    nt.Trainer(max_epochs=1, **NO_FILES).fit(model, DataLoader(Counting()), ckpt_path="saved.ckpt")
+    assert reads == list(range(count - 10, count))
 
 
 def test_a_replayed_stream_says_so(caplog):

@@ -1,6 +1,7 @@
 """Small settings that no larger test turns, each against a result worked out by hand."""
 
 import math
+from datetime import timedelta
 from pathlib import Path
 
 import pytest
@@ -30,6 +31,13 @@ def test_the_clipping_config_limits_the_gradient(clipping, gradient):
     assert (model.weight / -0.5).tolist() == pytest.approx(gradient, rel=1e-5)
 
 
+def test_the_clipping_config_is_refused_under_manual_optimization():
+    model = OneWeight()
+    model.automatic_optimization = False
+    with pytest.raises(ValueError, match="clip"):
+        fit(model, [1], gradient_clipping={"value": 1})
+
+
 @pytest.mark.parametrize(
     ("plugin", "dtype"),
     [
@@ -42,6 +50,57 @@ def test_a_precision_plugin_sets_the_type(plugin, dtype):
     model = OneWeight()
     fit(model, [1], plugins=[plugin], accelerator=configs.CPUAcceleratorConfig())
     assert (model.weight.dtype, model.weight.item()) == (dtype, 0.5)
+
+
+@pytest.mark.parametrize(
+    ("fields", "dtype"),
+    [
+        ({"precision": "bf16-mixed"}, torch.bfloat16),
+        ({"precision": "fp16-mixed"}, torch.bfloat16),  # On a CPU, as in Lightning.
+        (
+            {"plugins": [{"name": "mixed_precision", "precision": "16-mixed", "device": "cpu"}]},
+            torch.float16,
+        ),
+        (
+            {"plugins": [{"name": "mixed_precision", "precision": "bf16-mixed", "device": "cpu"}]},
+            torch.bfloat16,
+        ),
+        ({"plugins": [{"name": "fsdp_precision", "precision": "bf16-mixed"}]}, torch.bfloat16),
+        ({"plugins": [{"name": "deepspeed_precision", "precision": "bf16-mixed"}]}, torch.bfloat16),
+        ({"plugins": [{"name": "deepspeed_precision", "precision": "32-true"}]}, torch.float32),
+    ],
+)
+def test_mixed_precision_narrows_the_products_and_not_the_weights(fields, dtype):
+    class Multiplying(OneWeight):
+        def predict_step(self, batch, batch_idx):
+            return torch.mm(self.weight[None], batch[None]).dtype, self.weight.dtype
+
+    trainer = make_trainer(accelerator="cpu", **fields)
+    assert trainer.predict(Multiplying(), numbers(1)) == [(dtype, torch.float32)]
+
+
+@pytest.mark.parametrize(
+    ("limit", "steps"),
+    [
+        ("00:00:00:00", 1),
+        ({"seconds": 0}, 1),
+        (timedelta(0), 1),
+        ("01:00:00:00", 3),
+        ({"hours": 1}, 3),
+        (timedelta(hours=1), 3),
+    ],
+)
+def test_each_form_of_time_limit_ends_the_fit_once_it_has_passed(limit, steps):
+    assert fit(OneWeight(), [1, 1, 1], max_time=limit).global_step == steps
+
+
+@pytest.mark.parametrize("on", [True, False])
+def test_evaluation_runs_in_inference_mode_unless_told_not_to(on):
+    class Asking(OneWeight):
+        def predict_step(self, batch, batch_idx):
+            return torch.is_inference_mode_enabled(), torch.is_grad_enabled()
+
+    assert make_trainer(inference_mode=on).predict(Asking(), numbers(1)) == [(on, False)]
 
 
 def test_kernel_settings_reach_torch(monkeypatch):
@@ -88,13 +147,6 @@ def test_barebones_shows_progress_only_when_told_to(bar, capsys):
     config = {"barebones": True, "experimental_barebones_progress_bar_enabled": bar}
     nt.Trainer(config, max_epochs=1).fit(OneWeight(), numbers(1))
     assert ("Epoch 0" in capsys.readouterr().out) == bar
-
-
-def test_a_checkpoint_callback_can_do_without_links_but_not_without_its_metric():
-    fit(OneWeight(), [1], id="run", callbacks=[{"name": "last_checkpoint", "save_symlink": False}])
-    assert list(FOLDER.glob("last/*.ckpt")) and not list(FOLDER.glob("last.*"))
-    with pytest.raises(ValueError, match="primary_metric"):
-        make_trainer(callbacks=[configs.BestCheckpointCallbackConfig()])
 
 
 def test_the_checkpoint_of_an_error_takes_the_given_folder_and_name():
@@ -160,8 +212,3 @@ def test_the_rate_monitors_config_adds_momentum_and_decay_at_its_interval():
 def test_a_layer_with_one_output_has_a_bias_only_on_request():
     assert nt.nn.MLP([2, 1])[0].bias is None
     assert configs.MLPConfig(no_bias_scalar=False).create_module([2, 1])[0].bias is not None
-
-
-@pytest.mark.parametrize("text", ["1e-3", "1.0e-3", "1E-3"])
-def test_a_rate_in_yaml_may_have_any_form_of_exponent(text):
-    assert configs.AdamWConfig.from_yaml_str(f"lr: {text}").lr == 0.001

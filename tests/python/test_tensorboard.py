@@ -2,7 +2,6 @@
 
 import math
 import subprocess
-import time
 from pathlib import Path
 
 import numpy as np
@@ -13,6 +12,7 @@ from tensorboard.plugins.hparams import metadata
 from torch.utils.tensorboard import SummaryWriter
 
 import nshtrainer as nt
+from jobs import wait_until
 from logging_fixtures import Counting, curve, fit, quiet_config, read_events
 from nshtrainer.loggers import TensorBoardLogger, TensorboardLoggerConfig
 
@@ -144,8 +144,7 @@ def test_half_an_event_left_by_a_kill_does_not_hide_later_ones(lost_bytes):
 def test_events_reach_the_file_without_a_save():
     logger = TensorBoardLogger(".")
     logger.log_metrics({"a": 1}, 0)
-    while not any(file.stat().st_size for file in event_files(logger)):
-        time.sleep(0.05)
+    wait_until(lambda: event_files(logger) and read_events(logger.log_dir).Tags()["scalars"])
     assert curve(logger.log_dir, "a") == [(0, 1)]
 
 

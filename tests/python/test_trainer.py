@@ -36,11 +36,9 @@ def test_misuse_names_the_cause(message):
         fit(with_hooks(**MISUSES[message]))
 
 
-def test_an_empty_loader_and_an_absent_device_are_errors():
+def test_an_empty_loader_is_an_error():
     with pytest.raises(MisconfigurationException, match="loader is empty"):
         fit(Model(), loader(2, drop_last=True))
-    with pytest.raises(MisconfigurationException, match="this machine has none"):
-        nt.Trainer(accelerator="mps")
 
 
 def test_loss_weight_makes_accumulation_equal_one_large_batch():
@@ -102,6 +100,16 @@ def test_ctrl_c_finishes_the_update_and_a_second_stops_at_once(presses, steps):
     assert model.global_step == steps
     with pytest.raises(KeyboardInterrupt):
         signal.raise_signal(signal.SIGINT)
+
+
+def test_the_sanity_check_leaves_the_weights_as_they_would_have_been():
+    def weights(sanity):
+        torch.manual_seed(0)
+        model = with_hooks(validation_step=lambda self, batch: torch.rand(3))
+        fit(model, loader(shuffle=True), loader(shuffle=True), num_sanity_val_steps=sanity)
+        return model.state_dict()
+
+    torch.testing.assert_close(weights(2), weights(0), rtol=0, atol=0)
 
 
 def test_each_submodule_gets_its_own_mode_back():
@@ -168,13 +176,23 @@ def test_objects_that_derive_from_lightnings_own_bases_are_accepted():
     assert epochs == [0]
 
 
-def test_run_timers():
-    trainer = nt.Trainer(max_epochs=3, **NO_FILES)
+def test_each_stage_is_timed_while_it_runs_and_across_a_resume():
+    def on_validation_epoch_end(self, trainer, module):
+        within.append(trainer.time_elapsed("validate"))
+
+    within, watcher = [], callback(on_validation_epoch_end=on_validation_epoch_end)
+    trainer = nt.Trainer(max_epochs=3, callbacks=watcher, **NO_FILES)
     with pytest.raises(ValueError, match="no entry point"):
         trainer.start_time()
     trainer.fit(Model(), loader(), loader())
     assert trainer.start_time().monotonic < trainer.start_time("validate").monotonic
     assert timedelta(0) < trainer.time_elapsed("validate") < trainer.time_elapsed()
+    assert len(within) == 4 and min(within) > timedelta(0)
+
+    trainer.save_checkpoint("saved.ckpt")
+    resumed = nt.Trainer(max_epochs=3, **NO_FILES)
+    resumed.fit(Model(), loader(), ckpt_path="saved.ckpt")
+    assert resumed.time_elapsed() > resumed.time_elapsed("validate") > timedelta(0)
 
 
 def test_workers_draw_differently_by_worker_and_epoch_and_alike_on_a_rerun():

@@ -4,13 +4,13 @@ import operator
 import os
 import pickle
 from pathlib import Path
-from types import SimpleNamespace
 from typing import get_args
 
 import pytest
 import torch
 from torch.utils.data import DataLoader, IterableDataset, Subset
 
+import nshtrainer as nt
 from nshtrainer.data.dataset_transform import transform, transform_with_index
 from nshtrainer.util import code_upload, environment, path, slurm, typing_utils
 from nshtrainer.util.config.dtype import DTypeConfig, DTypeName
@@ -117,5 +117,6 @@ def test_dtypes_by_name_and_by_precision():
         "bf16-mixed": torch.bfloat16,
         "16-mixed-auto": torch.bfloat16,
     }.items():
-        trainer_config = SimpleNamespace(precision=precision, accelerator="cpu")
-        assert DTypeConfig.from_trainer_config(trainer_config).torch_dtype is dtype
+        config = nt.TrainerConfig(precision=precision, accelerator="cpu")
+        assert DTypeConfig.from_trainer_config(config).torch_dtype is dtype
+    assert nt.Trainer(precision="16-mixed-auto", accelerator="cpu").precision == "bf16-mixed"
