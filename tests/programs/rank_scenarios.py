@@ -24,6 +24,7 @@ from torch.utils.data import (
 
 import nshtrainer as nt
 from nshtrainer.strategies import DDPStrategy
+from nshtrainer.utilities.exceptions import MisconfigurationException
 
 SCENARIOS = {}
 X = torch.arange(144.0).sin().view(36, 4)
@@ -198,6 +199,29 @@ def collectives(ranks):
     model = Talking()
     weights(ranks, model, max_steps=1)
     return model.said
+
+
+@scenario
+def gathered_outputs(ranks):
+    class Collecting(Net):
+        def on_validation_start(self):
+            self.outputs = []
+
+        def validation_step(self, batch, batch_idx):
+            self.outputs.append(batch)
+
+        def on_validation_epoch_end(self):
+            try:
+                self.gathered = self.all_gather(torch.cat(self.outputs)).numel()
+            except MisconfigurationException as error:
+                self.gathered = str(error)
+
+    def gathered(**settings):
+        model = Collecting()
+        trainer(ranks, **settings).validate(model, DataLoader(range(5), 2), verbose=False)
+        return model.gathered
+
+    return gathered(), gathered(pad_evaluation_shards=True)
 
 
 class Noise(Dataset):

@@ -68,6 +68,12 @@ def test_collectives(launch):
         }
 
 
+def test_gathering_unequal_shares_is_an_error_that_names_the_setting_which_pads(launch):
+    for refusal, padded_samples in results(launch, "gathered_outputs"):
+        assert "pad_evaluation_shards" in refusal
+        assert padded_samples == 6
+
+
 @pytest.mark.parametrize("run", ["first", "unseeded"])
 def test_splits_are_shared_and_noise_is_not(launch, run):
     records = [own[run] for own in results(launch, "draws")]

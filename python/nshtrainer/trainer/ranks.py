@@ -1,13 +1,14 @@
 """`trainer.strategy`: this process's place among the ranks, and what they do together."""
 
 import contextlib
+import reprlib
 from collections.abc import Collection, Iterator
 from datetime import timedelta
 from typing import Any, Literal, TypeVar
 
 import torch
 import torch.distributed as dist
-from torch.utils._pytree import tree_map
+from torch.utils._pytree import tree_leaves, tree_map
 
 from nshtrainer.trainer.strategy import (
     DDPStrategyConfig,
@@ -126,7 +127,20 @@ class Strategy:
             own = torch.as_tensor(part, device=self.root_device)
             return _AllGather.apply(own if sync_grads else own.detach(), group)  # type: ignore[no-untyped-call]
 
+        # Training's shares are padded, so its steps are spared this round trip.
+        if not self._trainer.training:
+            self._require_equal_shapes(tensor, group)
         return tree_map(gather, tensor)
+
+    def _require_equal_shapes(self, data: Any, group: Any) -> None:
+        own = [tuple(getattr(part, "shape", ())) for part in tree_leaves(data)]
+        shapes = self.all_gather_object(own, group)
+        if any(other != own for other in shapes):
+            raise MisconfigurationException(
+                f"all_gather needs the same shapes on every rank, but got {reprlib.repr(shapes)}. "
+                "Evaluation counts each sample once, so the ranks' shares may differ; use "
+                "trainer.strategy.all_gather_object, or set pad_evaluation_shards to repeat samples"
+            )
 
     def all_gather_object(self, obj: _T, group: Any = None) -> list[_T]:
         """Each process's object, in rank order."""
