@@ -15,9 +15,6 @@ StartMethod FrontEnd::start_method(StartMethod wanted) const {
 
 void FrontEnd::start_ranks(World& world, StartMethod method) {
   if (method == StartMethod::fork) {
-    // Each copy would write again what is still buffered.
-    std::cout.flush();
-    std::fflush(nullptr);
     world.fork();
   } else {
     world.launch();

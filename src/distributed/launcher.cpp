@@ -15,6 +15,7 @@
 #include <cstring>
 #include <filesystem>
 #include <fstream>
+#include <iostream>
 #include <map>
 
 #include "nshtrainer/support/error.hpp"
@@ -23,7 +24,7 @@
 namespace nt {
 namespace {
 
-constexpr const char* tether_variable = "NSHTRAINER_TETHER";
+constexpr const char* kTetherVariable = "NSHTRAINER_TETHER";
 
 struct Invocation {
   std::vector<std::string> arguments;
@@ -76,7 +77,7 @@ struct Tether {
 };
 
 int own_tether = [] {
-  const char* number = std::getenv(tether_variable);
+  const char* number = std::getenv(kTetherVariable);
   return number ? static_cast<int>(std::strtol(number, nullptr, 10)) : -1;
 }();
 
@@ -91,7 +92,7 @@ std::vector<std::string> rank_environment(const Ranks& place, const Rendezvous& 
       {"LOCAL_WORLD_SIZE", concat(place.world_size / place.nodes)},
       {"MASTER_ADDR", rendezvous.host},
       {"MASTER_PORT", concat(rendezvous.port)},
-      {tether_variable, concat(tether)},
+      {kTetherVariable, concat(tether)},
   };
   if (threads) ours["OMP_NUM_THREADS"] = concat(*threads);
   std::vector<std::string> entries;
@@ -141,6 +142,7 @@ ChildRank ChildRank::spawn(const std::vector<std::string>& command, const Ranks&
 std::optional<ChildRank> ChildRank::fork(int64_t rank) {
   Tether tether;
   // Or both processes would write what is buffered.
+  std::cout.flush();
   std::fflush(nullptr);
   const pid_t process = ::fork();
   if (process < 0) throw Error(concat("cannot fork rank ", rank, ": ", std::strerror(errno)));

@@ -13,13 +13,13 @@ namespace nt {
 namespace {
 
 // Short enough for a socket's buffer, so that sending never has to wait.
-constexpr size_t longest_notice = 4000;
+constexpr size_t kLongestNotice = 4000;
 
 struct NoticeHeader {
   /// Tells a rank from a stray connection, such as a port scanner's.
-  static constexpr uint64_t expected_mark = 0x6e73'6874'7261'696e;
+  static constexpr uint64_t kExpectedMark = 0x6e73'6874'7261'696e;
 
-  uint64_t mark = expected_mark;
+  uint64_t mark = kExpectedMark;
   int64_t rank = 0;
   RankNotice::Kind kind{};
   uint32_t size = 0;
@@ -50,7 +50,7 @@ Lifeline::Lifeline(Descriptor socket, std::optional<int64_t> peer, Duration time
 }
 
 void Lifeline::send(const RankNotice& notice) const {
-  const std::string_view text = clip_to_width(notice.text, longest_notice / 4);
+  const std::string_view text = clip_to_width(notice.text, kLongestNotice / 4);
   const NoticeHeader header{
       .rank = notice.rank, .kind = notice.kind, .size = static_cast<uint32_t>(text.size())};
   std::string bytes(reinterpret_cast<const char*>(&header), sizeof header);
@@ -61,7 +61,7 @@ void Lifeline::send(const RankNotice& notice) const {
 
 std::vector<RankNotice> Lifeline::receive() {
   std::vector<RankNotice> notices;
-  std::array<char, longest_notice> buffer{};
+  std::array<char, kLongestNotice> buffer{};
   while (open()) {
     const ssize_t count = ::recv(socket_.number(), buffer.data(), buffer.size(), MSG_DONTWAIT);
     if (count < 0 && errno == EAGAIN) break;
@@ -88,7 +88,7 @@ bool Lifeline::parse_into(std::vector<RankNotice>& notices) {
   NoticeHeader header;
   while (unread_.size() >= sizeof header) {
     std::memcpy(&header, unread_.data(), sizeof header);
-    if (header.mark != NoticeHeader::expected_mark) return false;
+    if (header.mark != NoticeHeader::kExpectedMark || header.size > kLongestNotice) return false;
     if (unread_.size() < sizeof header + header.size) break;
     if (!peer_) peer_ = header.rank;
     notices.push_back({header.kind, header.rank, unread_.substr(sizeof header, header.size)});

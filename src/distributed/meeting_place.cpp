@@ -13,8 +13,8 @@
 namespace nt {
 namespace {
 
-constexpr const char* lifeline_port_key = "lifeline_port";
-constexpr const char* outside_address_key = "outside_address";
+constexpr const char* kLifelinePortKey = "lifeline_port";
+constexpr const char* kOutsideAddressKey = "outside_address";
 
 // The store's own waits cannot be interrupted, so it is asked in turns.
 bool holds_within(Duration timeout, const std::function<bool()>& condition) {
@@ -71,7 +71,7 @@ MeetingPlace::MeetingPlace(const Ranks& ranks, Rendezvous rendezvous, Descriptor
     throw Error(concat("there is already a rank ", ranks.global, " at ", rendezvous_.host, ':',
                        rendezvous_.port, "; give each run its own MASTER_PORT"));
   }
-  if (!route_is_loopback_) store->set(outside_address_key, near_address_);
+  if (!route_is_loopback_) store->set(kOutsideAddressKey, near_address_);
   watchdog_ = std::make_shared<Watchdog>(ranks, connect_lifeline(*store), timeout, spared);
   store_ = c10::make_intrusive<WatchedStore>(std::move(store), watchdog_);
   ChildRank::untether();
@@ -102,11 +102,11 @@ void MeetingPlace::meet_once() {
 
 // On rank 0's machine its name may resolve to a loopback address, which the others cannot reach.
 std::string MeetingPlace::own_address() {
-  if (ranks_.nodes == 1) return loopback_address;
+  if (ranks_.nodes == 1) return kLoopbackAddress;
   if (!route_is_loopback_) return near_address_;
   const auto unwatched = static_cast<WatchedStore&>(*store_).getUnderlyingStore();
-  if (!unwatched->check({outside_address_key})) return loopback_address;
-  return address_towards(unwatched->get_to_str(outside_address_key));
+  if (!unwatched->check({kOutsideAddressKey})) return kLoopbackAddress;
+  return address_towards(unwatched->get_to_str(kOutsideAddressKey));
 }
 
 c10::intrusive_ptr<c10d::Store> MeetingPlace::connect_store(Descriptor listener) {
@@ -116,7 +116,7 @@ c10::intrusive_ptr<c10d::Store> MeetingPlace::connect_store(Descriptor listener)
                                 .timeout = std::chrono::ceil<std::chrono::milliseconds>(timeout_)};
   if (listener) {
     options.masterListenFd = listener.release();
-    store_address_ = loopback_address;
+    store_address_ = kLoopbackAddress;
   } else {
     // The store would retry by itself, but noisily, deaf to Ctrl-C, and for twice the timeout.
     Descriptor probe;
@@ -140,15 +140,15 @@ c10::intrusive_ptr<c10d::Store> MeetingPlace::connect_store(Descriptor listener)
 Descriptor MeetingPlace::connect_lifeline(c10d::Store& store) {
   if (ranks_.global == 0) {
     Descriptor listener = listen_at(0, ranks_.nodes == 1);
-    store.set(lifeline_port_key, concat(local_end(listener).port));
+    store.set(kLifelinePortKey, concat(local_end(listener).port));
     return listener;
   }
   Descriptor line;
   const bool connected = holds_within(timeout_, [&] {
     SignalWatch::throw_if_signalled();
-    if (!store.check({lifeline_port_key})) return false;
-    line = try_connect(ranks_.nodes == 1 ? loopback_address : store_address_,
-                       std::stoi(store.get_to_str(lifeline_port_key)));
+    if (!store.check({kLifelinePortKey})) return false;
+    line = try_connect(ranks_.nodes == 1 ? kLoopbackAddress : store_address_,
+                       std::stoi(store.get_to_str(kLifelinePortKey)));
     return static_cast<bool>(line);
   });
   if (!connected) throw Error(timeout_message("rank 0"));

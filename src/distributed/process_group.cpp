@@ -54,9 +54,7 @@ void add_cuda_backend(ProcessGroup& group, std::chrono::milliseconds) {
   static std::once_flag said;
   if (group.getRank() != 0) return;
   std::call_once(said, [] {
-    warn(
-        "nshtrainer was built without the CUDA and NCCL headers, so Gloo carries CUDA tensors, "
-        "which is slower");
+    warn("nshtrainer was built without NCCL, so Gloo carries CUDA tensors, which is slower");
   });
 }
 #endif

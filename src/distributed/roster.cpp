@@ -6,7 +6,7 @@ namespace nt {
 namespace {
 
 // A rank's death makes the others' collectives fail, and their errors may arrive before its news.
-constexpr auto settling_time = std::chrono::milliseconds(300);
+constexpr auto kSettlingTime = std::chrono::milliseconds(300);
 
 }  // namespace
 
@@ -21,7 +21,7 @@ void Roster::record(const RankNotice& notice) {
     stopping_.erase(notice.rank);
   } else if (notice.kind != joined && !decided_) {
     signs_.push_back(notice);
-    if (!due_) due_ = Clock::now() + settling_time;
+    if (!due_) due_ = Clock::now() + kSettlingTime;
   }
 }
 

@@ -68,7 +68,7 @@ Endpoint socket_end(const Descriptor& socket, int (*query)(int, sockaddr*, sockl
 Descriptor listen_at(int port, bool loopback_only) {
   int reason = EINVAL;
   // The IPv6 wildcard takes IPv4 too, but a kernel may lack IPv6.
-  const auto hosts = loopback_only ? std::vector{loopback_address} : std::vector{"::", "0.0.0.0"};
+  const auto hosts = loopback_only ? std::vector{kLoopbackAddress} : std::vector{"::", "0.0.0.0"};
   for (const char* host : hosts) {
     const AddressList address = resolve_address(host, port, SOCK_STREAM);
     if (!address) continue;

@@ -7,7 +7,7 @@
 
 namespace nt {
 
-inline constexpr const char* loopback_address = "127.0.0.1";
+inline constexpr const char* kLoopbackAddress = "127.0.0.1";
 
 /// One end of a socket, with a numeric address.
 struct Endpoint {

@@ -17,8 +17,8 @@
 namespace nt {
 namespace {
 
-constexpr auto time_to_end_alone = std::chrono::seconds(6);
-constexpr auto longest_wait_for_verdict = std::chrono::seconds(2);
+constexpr auto kTimeToEndAlone = std::chrono::seconds(6);
+constexpr auto kLongestWaitForVerdict = std::chrono::seconds(2);
 
 std::atomic<int> running_watchdogs = 0;
 thread_local bool forking_from_watched_main = false;
@@ -77,7 +77,7 @@ void Watchdog::report(const std::string& message) {
   std::unique_lock lock(mutex_);
   if (news_.failure || left_at_) return;
   tell({RankNotice::Kind::reported, ranks_.global, message});
-  if (!changed_.wait_for(lock, longest_wait_for_verdict, [&] { return deadline_.has_value(); })) {
+  if (!changed_.wait_for(lock, kLongestWaitForVerdict, [&] { return deadline_.has_value(); })) {
     fail(ranks_.global, message, !spared_);
     wake();
   }
@@ -190,7 +190,7 @@ void Watchdog::hear(const RankNotice& notice) {
     rank_zero_stopping_ = notice.kind == stopping;
   } else if (notice.kind == vanished && rank_zero_stopping_) {
     news_.departed.insert(0);
-    if (!deadline_) deadline_ = Clock::now() + time_to_end_alone;
+    if (!deadline_) deadline_ = Clock::now() + kTimeToEndAlone;
   } else if (!hung_up_) {
     // Rank 0 is gone, so the first rank that is left on each machine speaks.
     fail(0, notice.text, ranks_.global == 1 || ranks_.local == 0);
@@ -200,7 +200,7 @@ void Watchdog::hear(const RankNotice& notice) {
 void Watchdog::fail(int64_t rank, const std::string& text, bool print) {
   if (news_.failure) return;
   news_.failure = concat("rank ", rank, ": ", text);
-  if (!deadline_) deadline_ = Clock::now() + time_to_end_alone;
+  if (!deadline_) deadline_ = Clock::now() + kTimeToEndAlone;
   changed_.notify_all();
   // A message handler might wait for the GIL, which a stuck step may never release.
   if (print) ::dprintf(STDERR_FILENO, "error: %s\n", news_.failure->c_str());

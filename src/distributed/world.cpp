@@ -44,7 +44,7 @@ struct World::Parts {
         rendezvous(std::move(where)),
         timeout(std::min<Duration>(limit, std::chrono::days(24))) {
     if (!(limit > Duration::zero())) throw UsageError("the ranks' timeout must be positive");
-    if (ranks.nodes == 1 && !rendezvous.served) rendezvous.host = loopback_address;
+    if (ranks.nodes == 1 && !rendezvous.served) rendezvous.host = kLoopbackAddress;
   }
 
   /// Fixes the port, which the ranks that are about to start must be told.

@@ -47,6 +47,18 @@ void note_signal(int signal, siginfo_t* info, void* context) {
   if (requeue) call_host(entry.host, signal, info, context);
 }
 
+void watch_signal(int signal, Interruption meaning) {
+  Watched& entry = watched.at(signal);
+  if (entry.meaning) return;
+  entry.meaning = meaning;
+  ::sigaction(signal, nullptr, &entry.host);
+  if (entry.host.sa_handler == SIG_IGN && meaning != Interruption::requeue) return;
+  struct sigaction ours{};
+  ours.sa_sigaction = note_signal;
+  ours.sa_flags = SA_RESTART | SA_SIGINFO;
+  ::sigaction(signal, &ours, nullptr);
+}
+
 constexpr std::array kInterruptionTexts = {"stopped by SIGINT", "stopped by SIGTERM",
                                            "stopped to be requeued"};
 
@@ -67,25 +79,16 @@ std::optional<Interruption> interruption_in(const std::exception_ptr& error) {
   }
 }
 
-SignalWatch::SignalWatch(const std::vector<int>& requeue_signals) {
+SignalWatch::SignalWatch(const std::vector<int>& requeue_signals, bool stop_signals) {
   const std::scoped_lock lock(watch_mutex);
-  if (watch_count++ > 0) return;
-  watching_process = ::getpid();
-  watched = {};
-  watched[SIGINT].meaning = Interruption::interrupt;
-  watched[SIGTERM].meaning = Interruption::terminate;
-  for (const int signal : requeue_signals) watched.at(signal).meaning = Interruption::requeue;
-  struct sigaction ours{};
-  ours.sa_sigaction = note_signal;
-  ours.sa_flags = SA_RESTART | SA_SIGINFO;
-  for (int signal = 1; signal < NSIG; ++signal) {
-    Watched& entry = watched[signal];
-    if (!entry.meaning) continue;
-    ::sigaction(signal, nullptr, &entry.host);
-    if (entry.host.sa_handler != SIG_IGN || entry.meaning == Interruption::requeue) {
-      ::sigaction(signal, &ours, nullptr);
-    }
+  if (watch_count++ == 0) {
+    watching_process = ::getpid();
+    watched = {};
   }
+  for (const int signal : requeue_signals) watch_signal(signal, Interruption::requeue);
+  if (!stop_signals) return;
+  watch_signal(SIGINT, Interruption::interrupt);
+  watch_signal(SIGTERM, Interruption::terminate);
 }
 
 SignalWatch::~SignalWatch() {

@@ -123,7 +123,4 @@ class Engine {
   std::set<const Logger*> failed_loggers_;
 };
 
-/// Whether a limit leaves no batches.
-bool is_zero(const BatchLimit& limit);
-
 }  // namespace nt

@@ -189,7 +189,9 @@ void FitLoop::end_early_pass() {
   state_.last_batch = true;
   if (updater_.accumulating()) {
     updater_.flush({progress_.batches - 1});
-    step_schedulers(engine_, Interval::step, progress_.batches, /*monitoring=*/false);
+    if (!updater_.last_update_cancelled()) {
+      step_schedulers(engine_, Interval::step, progress_.batches, /*monitoring=*/false);
+    }
     ++progress_.updates;
   }
   step_schedulers(engine_, Interval::epoch, progress_.epochs + 1, /*monitoring=*/false);

@@ -1,10 +1,5 @@
 #include "trainer/run_record.hpp"
 
-#include <fcntl.h>
-#include <unistd.h>
-
-#include <cerrno>
-
 #include "nshtrainer/config/json.hpp"
 #include "nshtrainer/support/files.hpp"
 #include "nshtrainer/support/messages.hpp"
@@ -14,14 +9,7 @@
 namespace nt {
 namespace {
 
-int open_locked(const std::filesystem::path& path) {
-  const int file = ::open(path.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, 0666);
-  // Where there are no locks, an unlocked file would say that the run was killed.
-  if (file >= 0 && ::lockf(file, F_TLOCK, 0) != 0 && errno != EAGAIN && errno != EACCES) {
-    ::unlink(path.c_str());
-  }
-  return file;
-}
+constexpr const char* kLockName = ".running";
 
 std::string_view status_after(const std::exception_ptr& error) {
   if (!error) return "finished";
@@ -51,12 +39,13 @@ bool RunRecord::is_wanted(const RunSettings& settings) {
 RunRecord::RunRecord(const RunState& state, Value hyperparameters)
     : state_(state),
       hyperparameters_(std::move(hyperparameters)),
-      lock_(open_locked(state.settings.folder / ".running")) {
+      lock_(state.settings.folder / kLockName) {
+  // Where there are no locks, an unlocked file would say that the run was killed.
+  if (lock_.outcome() == FileLock::Outcome::unsupported) {
+    std::error_code ignored;
+    std::filesystem::remove(state.settings.folder / kLockName, ignored);
+  }
   write("running");
-}
-
-RunRecord::~RunRecord() {
-  if (lock_ >= 0) ::close(lock_);
 }
 
 void RunRecord::close(const std::exception_ptr& error) const { write(status_after(error)); }

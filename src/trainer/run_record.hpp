@@ -3,6 +3,7 @@
 #include <exception>
 
 #include "nshtrainer/core/run.hpp"
+#include "nshtrainer/support/file_lock.hpp"
 
 namespace nt {
 
@@ -17,9 +18,6 @@ class RunRecord {
 
   /// Marks the run as running.
   RunRecord(const RunState& state, Value hyperparameters);
-  RunRecord(const RunRecord&) = delete;
-  RunRecord& operator=(const RunRecord&) = delete;
-  ~RunRecord();
 
   /// Marks the run as finished or, given an error, as interrupted or failed.
   void close(const std::exception_ptr& error = nullptr) const;
@@ -29,7 +27,7 @@ class RunRecord {
 
   const RunState& state_;
   Value hyperparameters_;
-  int lock_;
+  FileLock lock_;
 };
 
 }  // namespace nt

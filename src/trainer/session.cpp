@@ -80,13 +80,18 @@ EntryResult Trainer::Session::run(const EntryOptions& options) {
   const c10::DeviceGuard device(engine.state.device);
   std::optional<torch::autograd::DetectAnomalyGuard> anomalies;
   if (config.detect_anomaly == true) anomalies.emplace();
-  std::optional<SignalWatch> signals;
+  std::optional<SignalWatch> requeue_signals;
+  std::optional<SignalWatch> stop_signals;
   EntryResult result;
   try {
+    if (config.handle_signals) {
+      requeue_signals.emplace(trainer.team_->requeue_signals(), /*stop_signals=*/false);
+    }
+    const bool restarted = entry == Entry::fit && trainer.team_->begin_fit(user_hyperparameters());
     set_up();
-    std::optional<Dict> checkpoint = restore(options);
+    std::optional<Dict> checkpoint = restore(options, restarted);
     // Until now there was nothing to save, and Ctrl-C could end a long download at once.
-    if (config.handle_signals) signals.emplace(trainer.team_->requeue_signals());
+    if (config.handle_signals) stop_signals.emplace();
     if (entry == Entry::fit) {
       fit(std::move(checkpoint));
     } else {
@@ -150,9 +155,8 @@ void Trainer::Session::set_up() {
 }
 
 // The config's checkpoint is for the first entry point: testing after a fit must keep its weights.
-std::optional<Dict> Trainer::Session::restore(const EntryOptions& options) {
+std::optional<Dict> Trainer::Session::restore(const EntryOptions& options, bool restarted) {
   const auto configured = is_first ? trainer.config_.ckpt_path : std::nullopt;
-  const bool restarted = entry == Entry::fit && trainer.team_->begin_fit();
   auto checkpoint = trainer.checkpointer_->load(
       options.ckpt_path.value_or(configured.value_or("none")), restarted);
   bool& borrowed = trainer.checkpointer_->counters_borrowed;
@@ -173,6 +177,12 @@ std::optional<Dict> Trainer::Session::restore(const EntryOptions& options) {
 
 Dict Trainer::Session::hyperparameters() const {
   Dict all = {{"trainer", trainer.recorded_config()}};
+  all.update(user_hyperparameters());
+  return all;
+}
+
+Dict Trainer::Session::user_hyperparameters() const {
+  Dict all;
   const auto add = [&](const char* key, Value hyperparameters) {
     if (!hyperparameters.is_null()) all[key] = std::move(hyperparameters);
   };

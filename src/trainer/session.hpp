@@ -26,8 +26,9 @@ struct Trainer::Session {
   void prepare_data();
   void set_up();
   Dict hyperparameters() const;
+  Dict user_hyperparameters() const;
   void log_hyperparameters();
-  std::optional<Dict> restore(const EntryOptions& options);
+  std::optional<Dict> restore(const EntryOptions& options, bool restarted);
   void fit(std::optional<Dict> checkpoint);
   EntryResult run_evaluation(const EntryOptions& options);
   void tear_down();

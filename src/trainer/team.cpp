@@ -1,5 +1,6 @@
 #include "trainer/team.hpp"
 
+#include <set>
 #include <thread>
 
 #include "distributed/group_collectives.hpp"
@@ -18,10 +19,10 @@ struct JobNotes {
   JobNotes& operator=(const JobNotes&) = delete;
   ~JobNotes() {
     if (may_restart) return;
-    for (JobNote& note : written) note.remove();
+    for (const auto& note : written) note->finish();
   }
 
-  std::vector<JobNote> written;
+  std::set<std::shared_ptr<JobNote>> written;
   bool may_restart = false;
 };
 
@@ -34,6 +35,13 @@ std::shared_ptr<Strategy> strategy_of(const TrainerConfig& config) {
   if (!config.strategy) return strategy_named("auto");
   if (const auto* name = std::get_if<std::string>(&*config.strategy)) return strategy_named(*name);
   return std::get<StrategyConfig>(*config.strategy)->create_strategy();
+}
+
+// The config without what differs each time that the program starts.
+Value chosen_settings(TrainerConfig config) {
+  config.id.reset();
+  config.environment = {};
+  return to_public_value(config);
 }
 
 // The rank whose death broke a collective is found a moment later.
@@ -62,11 +70,12 @@ Trainer::Team::Team(TrainerConfig& config, RunState& state,
       devices_(config),
       id_(*config.id) {
   const Ranks ranks = choose_ranks(config);
-  if (const auto job = cluster_->job_id(); job && ranks.global == 0 && !config.barebones) {
-    note_.emplace(config.directory.run_folder(id_).parent_path(), *job);
-    const std::optional<std::string> earlier = note_->run_id();
-    restarted_ = earlier.has_value();
-    id_ = earlier.value_or(id_);
+  const bool keeps_files = !state.settings.barebones && !state.settings.fast_dev_run;
+  if (const auto job = cluster_->job_id(); job && ranks.global == 0 && keeps_files) {
+    note_ = std::make_shared<JobNote>(state.settings.folder.parent_path(),
+                                      JobAttempt{*job, cluster_->restart_count()}, id_,
+                                      chosen_settings(config));
+    id_ = note_->run_id();
   }
   if (ranks.world_size > 1) join(ranks);
   config.id = id_;
@@ -160,9 +169,12 @@ std::exception_ptr Trainer::Team::fail(const std::exception_ptr& error) {
 void Trainer::Team::leave(const std::exception_ptr& error) {
   const std::optional<Interruption> cause = error ? interruption_in(error) : std::nullopt;
   const bool is_first_rank = state_.collectives->ranks().global == 0;
+  // A failing machine shows as an error. Where restarts are not counted, the job's next command
+  // would then pass for one.
+  const bool failed = error && !cause && cluster_->restart_count();
+  if (failed || cause > Interruption::interrupt) job_notes.may_restart = true;
   // A launcher may kill all ranks once one has left, so none does until rank 0 has saved.
   if (!error || cause) state_.collectives->barrier();
-  if (cause > Interruption::interrupt) job_notes.may_restart = true;
   if (cause == Interruption::requeue) {
     if (is_first_rank) cluster_->requeue();
     state_.collectives->barrier();
@@ -175,11 +187,10 @@ void Trainer::Team::leave(const std::exception_ptr& error) {
   if (!error) world->wait();
 }
 
-bool Trainer::Team::begin_fit() {
+bool Trainer::Team::begin_fit(const Dict& hyperparameters) {
   if (!note_ || state_.collectives->ranks().global != 0) return false;
-  note_->write(id_);
-  job_notes.written.push_back(*note_);
-  return std::exchange(restarted_, false);
+  job_notes.written.insert(note_);
+  return note_->begin(hyperparameters);
 }
 
 }  // namespace nt

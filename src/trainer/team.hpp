@@ -26,7 +26,7 @@ class Trainer::Team {
   /// The signals that ask for a requeue.
   std::vector<int> requeue_signals() const { return cluster_->requeue_signals(); }
   /// Records that the job has begun this run, and says whether an earlier start of it had too.
-  bool begin_fit();
+  bool begin_fit(const Dict& hyperparameters);
 
  private:
   Ranks choose_ranks(const TrainerConfig& config);
@@ -42,8 +42,7 @@ class Trainer::Team {
   LaunchOptions launch_;
   bool temporary_ = false;
   std::shared_ptr<World> world_;
-  std::optional<JobNote> note_;
-  bool restarted_ = false;
+  std::shared_ptr<JobNote> note_;
   bool failed_ = false;
 };
 

@@ -84,7 +84,7 @@ def test_the_requeue_signal_on_one_rank_saves_and_requeues_once(language):
     assert status == (143 if language == "Python" else -signal.SIGTERM), output
     assert saved(run_folder(), "hpc_ckpt_1.ckpt")[0] == 2
 
-    status, output = run(language, *sends(signal.SIGUSR1, rank=1), **job)
+    status, output = run(language, *sends(signal.SIGUSR1, rank=1), **job, SLURM_RESTART_COUNT=1)
     assert status == 0, output
     assert Path("calls").read_text() == "requeue 12\n"
     requeued = saved(run_folder())
@@ -92,3 +92,10 @@ def test_the_requeue_signal_on_one_rank_saves_and_requeues_once(language):
     # The languages' optimizers round differently.
     exact = {"rtol": 0, "atol": 0} if language == "C++" else {}
     torch.testing.assert_close(requeued, saved(Path("nshtrainer_logs/whole")), **exact)
+
+
+def test_a_job_that_is_restarted_after_an_error_resumes_its_run():
+    job = {"SLURM_JOB_ID": 12, "SLURM_JOB_NAME": "job"}
+    assert run("C++", *sends(0, rank=1), **job)[0] > 0
+    _, output = run("C++", *sends(0, rank=1), **job, SLURM_RESTART_COUNT=1)
+    assert f"restoring from {run_folder().resolve()}" in output

@@ -42,6 +42,8 @@ class NT_API ClusterEnvironment : public Plugin {
 
   /// The batch job's id, which it keeps when it is requeued; nothing outside a batch job.
   virtual std::optional<std::string> job_id() const { return std::nullopt; }
+  /// How often the job has been restarted, if its scheduler says.
+  virtual std::optional<int64_t> restart_count() const { return std::nullopt; }
   /// The signals that ask the run to save and requeue.
   virtual std::vector<int> requeue_signals() const { return {}; }
   /// Puts the job back in the queue; called on rank 0, once its checkpoint is complete.

@@ -31,8 +31,9 @@ NT_API std::optional<Interruption> interruption_in(const std::exception_ptr& err
 /// the host's handler, as does every signal in a forked child.
 class NT_API SignalWatch {
  public:
-  /// A handler that the host has for a requeue signal still runs.
-  explicit SignalWatch(const std::vector<int>& requeue_signals = {});
+  /// A handler that the host has for a requeue signal still runs. Without `stop_signals`, SIGINT
+  /// and SIGTERM keep their effect. A watch inside another adds its signals until the last ends.
+  explicit SignalWatch(const std::vector<int>& requeue_signals = {}, bool stop_signals = true);
   SignalWatch(const SignalWatch&) = delete;
   SignalWatch& operator=(const SignalWatch&) = delete;
   ~SignalWatch();

@@ -27,6 +27,7 @@ class PyCluster final : public ClusterEnvironment {
     const py::object id = call("job_id");
     return id.is_none() ? std::nullopt : std::optional<std::string>(py::str(id));
   }
+  std::optional<int64_t> restart_count() const override { return launched_->restart_count(); }
   std::vector<int> requeue_signals() const override {
     return call("requeue_signals").cast<std::vector<int>>();
   }

@@ -44,6 +44,11 @@ class Cluster final : public ClusterEnvironment {
     return job ? std::optional(job->id) : std::nullopt;
   }
 
+  std::optional<int64_t> restart_count() const override {
+    const auto job = find_job_();
+    return job ? job->restarts : std::nullopt;
+  }
+
   std::vector<int> requeue_signals() const override {
     const auto job = find_job_();
     return job ? job->requeue_signals : std::vector<int>();

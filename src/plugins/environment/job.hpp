@@ -21,6 +21,8 @@ struct Job {
   std::function<std::vector<std::string>()> hosts;
   /// How many tasks it has room for.
   int64_t tasks = 1;
+  /// How often it has been restarted, if its scheduler says.
+  std::optional<int64_t> restarts;
   std::vector<int> requeue_signals;
   /// Empty if it must not be requeued.
   std::function<void()> requeue;

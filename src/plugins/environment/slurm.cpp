@@ -62,7 +62,8 @@ std::optional<Job> slurm_job(const SLURMEnvironmentPlugin& options) {
   Job job{.scheduler = "SLURM",
           .id = text_in("SLURM_JOB_ID").value_or(""),
           .hosts = [] { return slurm_hosts("SLURM_JOB_NODELIST"); },
-          .tasks = number_in("SLURM_NTASKS").value_or(1)};
+          .tasks = number_in("SLURM_NTASKS").value_or(1),
+          .restarts = number_in("SLURM_RESTART_COUNT").value_or(0)};
   job.number = parsing::number<uint64_t>(job.id).value_or(0);
   const auto array = text_in("SLURM_ARRAY_JOB_ID");
   const auto element = text_in("SLURM_ARRAY_TASK_ID");

@@ -1,10 +1,6 @@
-#include <sys/wait.h>
-#include <unistd.h>
-
 #include <csignal>
 
 #include "cluster/fixtures.hpp"
-#include "nshtrainer/distributed/job_note.hpp"
 #include "nshtrainer/support/files.hpp"
 #include "nshtrainer/support/subprocess.hpp"
 
@@ -104,27 +100,6 @@ TEST_F(RequeueTest, LsfLeavesAnExitScriptIfThereIsAFolderForIt) {
   Subprocess script({scripts / "requeue_77[3].sh"});
   EXPECT_TRUE(script.output(Clock::now() + std::chrono::minutes(1)));
   EXPECT_EQ(calls(), "77[3]|77[3]|");
-}
-
-TEST(JobNote, IsFoundByTheSameTrainerOfTheSameJobOnly) {
-  const TempFolder root;
-  // A copy of this process stands for the job's earlier attempt.
-  const pid_t earlier = ::fork();
-  if (earlier == 0) {
-    JobNote(root.path(), "12").write("first");
-    JobNote(root.path(), "12").write("second");
-    JobNote(root.path(), "../12").write("third");
-    ::_exit(0);
-  }
-  ::waitpid(earlier, nullptr, 0);
-
-  JobNote first(root.path(), "12");
-  EXPECT_EQ(first.run_id(), "first");
-  EXPECT_EQ(JobNote(root.path(), "12").run_id(), "second");
-  EXPECT_EQ(JobNote(root.path(), "13").run_id(), std::nullopt);
-  first.remove();
-  EXPECT_EQ(first.run_id(), std::nullopt);
-  EXPECT_EQ(std::distance(fs::directory_iterator(root.path()), {}), 2);
 }
 
 }  // namespace

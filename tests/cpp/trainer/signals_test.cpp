@@ -3,6 +3,7 @@
 #include <csignal>
 #include <thread>
 
+#include "nshtrainer/core/cluster.hpp"
 #include "trainer/fixture.hpp"
 
 namespace nt::test {
@@ -23,6 +24,30 @@ TEST_F(Signals, OneFromAnotherThreadEndsTheWindowAndSaves) {
   Trainer(local({.accumulate_grad_batches = 4}))
       .fit(resumed, values(range(20)), {.ckpt_path = "last"});
   EXPECT_EQ(resumed.seen.front(), 8);
+}
+
+TEST_F(Signals, ARequeueDuringSetUpWaitsForItsEnd) {
+  struct Scheduler : ClusterEnvironment {
+    std::string name() const override { return "test"; }
+    bool launches_ranks() const override { return false; }
+    Ranks ranks(const RankRequest&) const override { return {}; }
+    Rendezvous rendezvous(const Ranks&) const override { return {}; }
+    std::vector<int> requeue_signals() const override { return {SIGUSR2}; }
+    void requeue() override { ++requeues; }
+    int requeues = 0;
+  };
+  struct Signalled : Probe {
+    void prepare_data() override { std::raise(SIGUSR2); }
+  } model;
+  const auto scheduler = std::make_shared<Scheduler>();
+  Trainer trainer(local(), {.plugins = {scheduler}});
+  EXPECT_EQ(error_of<Interrupted>([&] { trainer.run(Entry::fit, model, values(range(4)), {}); }),
+            "stopped to be requeued");
+  EXPECT_EQ(scheduler->requeues, 1);
+
+  const auto saved = trainer.settings().folder / "hpc_ckpt_1.ckpt";
+  Trainer(local()).fit(model_, values(range(4)), {.ckpt_path = saved});
+  EXPECT_EQ(model_.seen, (std::vector<double>{0, 1, 2, 3}));
 }
 
 TEST_F(Signals, TheHostsHandlerOfARequeueSignalStillRuns) {
