@@ -12,6 +12,7 @@
 #include "nshtrainer/support/links.hpp"
 #include "nshtrainer/support/rank.hpp"
 #include "nshtrainer/support/text.hpp"
+#include "nshtrainer/support/user_path.hpp"
 
 namespace nt {
 namespace {
@@ -35,7 +36,7 @@ Value ready_to_save(Value tree, bool to_cpu) {
 }  // namespace
 
 DistributedPredictionResult DistributedPredictionWriter::result(const Run& run) const {
-  return {config_.dirpath.value_or(run.settings().folder / "predictions")};
+  return {user_path(config_.dirpath.value_or(run.settings().folder / "predictions"))};
 }
 
 void DistributedPredictionWriter::on_predict_start(Run& run) {

@@ -2,6 +2,7 @@
 
 #include "nshtrainer/profilers/pytorch.hpp"
 #include "nshtrainer/profilers/timing.hpp"
+#include "nshtrainer/support/user_path.hpp"
 
 namespace nt {
 
@@ -15,7 +16,7 @@ Registry& ProfilerConfigBase::registry() {
 ProfileOutput profile_output(const std::optional<std::filesystem::path>& dirpath,
                              const std::optional<std::string>& filename,
                              const RunSettings& settings) {
-  return {std::filesystem::absolute(dirpath.value_or(settings.folder / "profile")),
+  return {user_path(dirpath.value_or(settings.folder / "profile")),
           filename.value_or(settings.id + "_profile")};
 }
 

@@ -1,6 +1,7 @@
 #include "nshtrainer/support/error.hpp"
 #include "nshtrainer/support/messages.hpp"
 #include "nshtrainer/support/text.hpp"
+#include "nshtrainer/support/user_path.hpp"
 #include "trainer/checkpointer.hpp"
 #include "trainer/requeue_files.hpp"
 
@@ -64,9 +65,9 @@ std::optional<Dict> Trainer::Checkpointer::choose_and_read(const std::string& so
   if (source == "none") return std::nullopt;
   if (source != "last" && source != "best") {
     // A file that the user named stays, though the one behind a link is pruned as usual.
-    if (!std::filesystem::is_symlink(source))
-      protected_ = std::filesystem::weakly_canonical(source);
-    return read(std::filesystem::absolute(source));
+    const std::filesystem::path path = user_path(source);
+    if (!std::filesystem::is_symlink(path)) protected_ = std::filesystem::weakly_canonical(path);
+    return read(path);
   }
   std::vector<std::filesystem::path> paths = paths_named(source);
   if (source == "best" && paths.empty() && !trainer_.settings().primary_metric) {

@@ -1,20 +1,22 @@
 #include "nshtrainer/trainer/directory.hpp"
 
 #include "nshtrainer/support/files.hpp"
+#include "nshtrainer/support/user_path.hpp"
 
 namespace nt {
 
 namespace fs = std::filesystem;
 
 fs::path DirectoryConfig::run_folder(std::string_view id) const {
-  return fs::current_path() / project_root.value_or("") / logdir_basename / safe_file_name(id);
+  return user_path(project_root.value_or("")) / logdir_basename / safe_file_name(id);
 }
 
 fs::path DirectoryConfig::resolve_run_root_directory(std::string_view id) const {
   const fs::path folder = ensure_folder(run_folder(id));
   const fs::path ignore = folder.parent_path() / ".gitignore";
   // With no folder of its own for the logs, this would hide the user's project from git.
-  const bool is_project = fs::equivalent(folder.parent_path(), project_root.value_or("") / ".");
+  const bool is_project =
+      fs::equivalent(folder.parent_path(), user_path(project_root.value_or("")));
   if (!is_project && !fs::exists(ignore)) write_file(ignore, "*\n");
   return folder;
 }

@@ -8,6 +8,7 @@
 #include "nshtrainer/plugins/precision.hpp"
 #include "nshtrainer/support/signals.hpp"
 #include "nshtrainer/support/text.hpp"
+#include "nshtrainer/support/user_path.hpp"
 #include "nshtrainer/trainer/assembly.hpp"
 #include "nshtrainer/trainer/resolve.hpp"
 #include "trainer/checkpointer.hpp"
@@ -50,8 +51,8 @@ Trainer::Trainer(const TrainerConfig& config, Components components)
       config_, state_, cluster ? std::move(cluster) : detect_cluster(),
       components.front_end ? components.front_end : std::make_shared<FrontEnd>());
   state_.settings = resolve_settings(config_);  // With the id that the ranks share.
-  default_root_dir_ = config_.default_root_dir.value_or(
-      config_.auto_set_default_root_dir ? settings().folder : std::filesystem::current_path());
+  default_root_dir_ = user_path(config_.default_root_dir.value_or(
+      config_.auto_set_default_root_dir ? settings().folder : ""));
 
   state_.precision = take_plugin<Precision>(plugins, "precision");
   if (state_.precision && config_.precision) {
@@ -149,13 +150,13 @@ std::filesystem::path Trainer::log_dir() const {
 }
 
 void Trainer::save_checkpoint(const std::filesystem::path& path, bool weights_only) {
-  checkpointer_->request({std::filesystem::absolute(path)}, weights_only);
+  checkpointer_->request({user_path(path)}, weights_only);
   checkpointer_->wait();
   collectives().barrier();
 }
 
 void Trainer::remove_checkpoint(const std::filesystem::path& path, bool metadata) {
-  if (is_global_zero()) checkpointer_->remove(path, metadata);
+  if (is_global_zero()) checkpointer_->remove(user_path(path), metadata);
 }
 
 const std::optional<std::filesystem::path>& Trainer::ckpt_path() const {

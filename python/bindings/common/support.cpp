@@ -8,6 +8,7 @@
 #include "nshtrainer/support/hash.hpp"
 #include "nshtrainer/support/links.hpp"
 #include "nshtrainer/support/message_file.hpp"
+#include "nshtrainer/support/user_path.hpp"
 
 namespace nt::python {
 namespace {
@@ -56,6 +57,7 @@ void bind_support(py::module_& module) {
 
   module.def("expand_slurm_hosts", &expand_slurm_hosts);
   module.def("sha256_of_file", &sha256_of_file, py::call_guard<py::gil_scoped_release>());
+  module.def("user_path", &user_path);
   module.def("symlink_or_copy", &symlink_or_copy);
 }
 

@@ -4,6 +4,7 @@
 #include "nshtrainer/callbacks/checkpoint/model_checkpoint.hpp"
 #include "nshtrainer/callbacks/checkpoint/standard.hpp"
 #include "nshtrainer/core/run.hpp"
+#include "nshtrainer/support/user_path.hpp"
 #include "trainer/bindings.hpp"
 
 namespace nt::python {
@@ -37,7 +38,7 @@ void bind_checkpoint_callbacks(py::module_& module) {
       .def_property(
           "folder", [](CheckpointBase& callback) { return callback.options().folder.string(); },
           [](CheckpointBase& callback, const std::filesystem::path& folder) {
-            callback.options().folder = std::filesystem::absolute(folder);
+            callback.options().folder = user_path(folder);
           });
   py::class_<BestCheckpointCallback, CheckpointBase, std::shared_ptr<BestCheckpointCallback>>(
       module, "BestCheckpoint")

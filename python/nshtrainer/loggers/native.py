@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, ClassVar
 
+from nshtrainer import _native
 from nshtrainer._config import to_public_tree
 from nshtrainer.loggers.logger import Logger
 from nshtrainer.utilities.rank_zero import rank_zero_only
@@ -97,7 +98,7 @@ def versioned_folder(
     save_dir: str | os.PathLike[str], name: str, version: int | str | None
 ) -> tuple[Path, int | str]:
     """Lightning's folder for a run, and its version: by default the first unused number."""
-    root = Path(save_dir, name).absolute()
+    root: Path = _native.user_path(save_dir) / name
     if version is None:
         used = (re.fullmatch(r"version_(\d+)", path.name) for path in root.glob("version_*"))
         version = max((int(match[1]) for match in used if match), default=-1) + 1

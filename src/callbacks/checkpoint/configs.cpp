@@ -7,13 +7,14 @@
 #include "nshtrainer/support/files.hpp"
 #include "nshtrainer/support/messages.hpp"
 #include "nshtrainer/support/text.hpp"
+#include "nshtrainer/support/user_path.hpp"
 
 namespace nt {
 namespace {
 
 std::filesystem::path checkpoint_root(const std::optional<std::filesystem::path>& dirpath,
                                       const RunSettings& settings) {
-  return std::filesystem::absolute(dirpath.value_or(settings.folder / "checkpoint"));
+  return user_path(dirpath.value_or(settings.folder / "checkpoint"));
 }
 
 template <class T>

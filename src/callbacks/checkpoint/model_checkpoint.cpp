@@ -6,12 +6,13 @@
 #include "nshtrainer/core/run.hpp"
 #include "nshtrainer/support/messages.hpp"
 #include "nshtrainer/support/text.hpp"
+#include "nshtrainer/support/user_path.hpp"
 
 namespace nt {
 namespace {
 
 CheckpointOptions base_options(const ModelCheckpointOptions& given) {
-  return {.folder = given.dirpath ? std::filesystem::absolute(*given.dirpath) : "",
+  return {.folder = given.dirpath ? user_path(*given.dirpath) : "",
           .filename = given.filename.value_or("{epoch}-{step}"),
           .weights_only = given.save_weights_only,
           .topk = given.save_top_k < 0 ? std::nullopt : std::optional(given.save_top_k),

@@ -110,7 +110,7 @@ class CheckpointBase(TopCheckpoints, ABC, Generic[_C]):
 
     def __init__(self, config: _C, dirpath: str | Path) -> None:
         self.config = config
-        self._root = Path(dirpath).absolute()
+        self._root = _native.user_path(dirpath)
         super().__init__(self._build(None))
 
     def _build(self, recipe: Any) -> Any:
