@@ -82,10 +82,10 @@ StepOutput Updater::train(const Batch& batch, const BatchPosition& position) {
     window_.weight = earlier_weight;
     output = engine_.step(Stage::train, batch, position);
     if (first) {
-      Optimizer& optimizer = *state_.optimizers.optimizers.at(0);
+      const std::shared_ptr<Optimizer> optimizer = state_.optimizers.optimizers.at(0);
       engine_.call({"on_before_zero_grad", LogRule::per_step}, &Hooks::on_before_zero_grad,
-                   optimizer);
-      engine_.model.optimizer_zero_grad(optimizer, position);
+                   *optimizer);
+      engine_.model.optimizer_zero_grad(*optimizer, position);
     }
     return backward_weighted(output, earlier_weight, completes);
   };
@@ -139,6 +139,8 @@ void Updater::update(const Closure& closure, const BatchPosition& position) {
   // A hook may replace the optimizers meanwhile.
   const std::shared_ptr<Optimizer> optimizer = state_.optimizers.optimizers.at(0);
   engine_.model.optimizer_step(*optimizer, closure, position);
+  // Once, however often an override has stepped.
+  ++state_.progress.global_step;
   window_ = {};
 }
 
@@ -211,7 +213,7 @@ void Updater::step_optimizer(Optimizer& optimizer, const Closure& closure) {
   } else {
     state_.strategy->step(optimizer, gradients);
   }
-  ++state_.progress.global_step;
+  if (!automatic_) ++state_.progress.global_step;
 }
 
 Value Updater::state_dict() const {

@@ -115,13 +115,19 @@ def test_plateau_scheduler():
     assert assert_same(make, max_epochs=4).seen[-1]["lr 0"] < 0.1
 
 
-def test_optimizer_step_override():
+@pytest.mark.parametrize("steps", ["once", "twice", "unwrapped", "never"])
+def test_optimizer_step_override(steps):
     def make(L):
         class Module(classifier(L)):
             def optimizer_step(self, epoch, batch_idx, optimizer, optimizer_closure):
                 assert isinstance(optimizer, torch.optim.AdamW)
+                if steps == "never":
+                    optimizer_closure()
+                elif steps == "unwrapped":
+                    optimizer.optimizer.step(optimizer_closure)
+                for _ in range({"once": 1, "twice": 2}.get(steps, 0)):
+                    super().optimizer_step(epoch, batch_idx, optimizer, optimizer_closure)
                 optimizer.param_groups[0]["lr"] = 0.001 * (1 + self.global_step)
-                super().optimizer_step(epoch, batch_idx, optimizer, optimizer_closure)
 
         return Module
 
