@@ -7,6 +7,7 @@
 #include "nshtrainer/callbacks/origin.hpp"
 #include "nshtrainer/callbacks/progress_bar.hpp"
 #include "nshtrainer/support/error.hpp"
+#include "nshtrainer/support/text.hpp"
 
 namespace nt {
 namespace {
@@ -21,7 +22,6 @@ std::vector<CallbackWithMetadata> build_all(const std::vector<CallbackConfig>& c
   return all;
 }
 
-// Two callbacks in one folder would prune each other's files.
 bool shares_folder(Callback& callback, const std::vector<CallbackWithMetadata>& others) {
   auto* own = dynamic_cast<CheckpointBase*>(&callback);
   return own != nullptr && std::ranges::any_of(others, [&](const CallbackWithMetadata& entry) {
@@ -34,7 +34,15 @@ std::vector<CallbackWithMetadata> configured_callbacks(const TrainerConfig& conf
                                                        const RunSettings& settings) {
   std::vector<CallbackWithMetadata> all;
   const auto add = [&](std::vector<CallbackWithMetadata> built) {
-    std::ranges::move(built, std::back_inserter(all));
+    for (CallbackWithMetadata& entry : built) {
+      if (shares_folder(*entry.callback, all)) {
+        throw UsageError(
+            concat("two checkpoint callbacks would prune each other's files in ",
+                   dynamic_cast<CheckpointBase&>(*entry.callback).options().folder.string(),
+                   "; give one of them a dirpath"));
+      }
+      all.push_back(std::move(entry));
+    }
   };
   const auto add_field = [&](const auto& field) {
     add(with_origin(build_callbacks(field, settings), to_value(field), settings));

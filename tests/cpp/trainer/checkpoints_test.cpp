@@ -167,4 +167,10 @@ TEST_F(Saving, TheTrainersConfigComesBack) {
               HasSubstr("weights only"));
 }
 
+TEST_F(Saving, TwoCallbacksMayNotShareAFolder) {
+  const LastCheckpointCallbackConfig last;
+  EXPECT_THAT(error_of<UsageError>([&] { Trainer(local({.callbacks = {last, last}})); }),
+              ::testing::HasSubstr("would prune each other's files"));
+}
+
 }  // namespace nt::test
