@@ -37,7 +37,7 @@ std::shared_ptr<Strategy> strategy_named(std::string_view name) {
   }
   if (name.starts_with("fsdp") || name.starts_with("deepspeed")) throw strategy_needs_python(name);
   throw UsageError(concat("strategy ", in_quotes(name), " is not supported; use auto, ddp, ",
-                          "ddp_spawn, ddp_fork or single_device"));
+                          "ddp_spawn, ddp_fork, single_device or, from Python, fsdp or deepspeed"));
 }
 
 std::shared_ptr<Strategy> FSDPStrategyConfig::create() { throw strategy_needs_python("fsdp"); }

@@ -3,6 +3,7 @@
 #include <c10/core/GradMode.h>
 
 #include "nshtrainer/support/messages.hpp"
+#include "nshtrainer/support/text.hpp"
 #include "trainer/evaluation_loop.hpp"
 #include "trainer/schedulers.hpp"
 
@@ -34,6 +35,11 @@ void FitLoop::run() {
   const auto has_work_left = [&] {
     return progress_.phase >= Phase::batch_trained || updater_.accumulating();
   };
+  if (reached_limit() && !has_work_left() && progress_.total_batches > 0 &&
+      engine_.run.is_global_zero()) {
+    inform(concat("the run has reached its limit at step ", progress_.global_step,
+                  "; raise max_epochs or max_steps to train it further"));
+  }
   while (!progress_.cut_short && (!reached_limit() || has_work_left())) run_epoch();
   engine_.call({"on_train_end"}, &Hooks::on_train_end);
   state_.timers.stop(Stage::train);
@@ -167,7 +173,7 @@ void FitLoop::after_batch() {
     if (validation_.due()) validate(progress_.updates);
   }
   if (updated) {
-    step_schedulers(engine_, Interval::step, progress_.batches, /*monitoring=*/true);
+    step_schedulers(engine_, Interval::step, validation_.batches_counted(), /*monitoring=*/true);
     ++progress_.updates;
   }
   progress_.phase = Phase::between_batches;

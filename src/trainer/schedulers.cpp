@@ -9,7 +9,8 @@ void step_schedulers(Engine& engine, Interval interval, int64_t count, bool moni
   RunState& state = engine.state;
   if (state.optimizers.schedulers.empty() || !engine.model.automatic_optimization()) return;
   const InHook guard = engine.in({"lr_scheduler_step"});
-  for (const ScheduledLR& entry : state.optimizers.schedulers) {
+  // A copy, since the hook may replace the schedulers.
+  for (const ScheduledLR& entry : std::vector(state.optimizers.schedulers)) {
     if (entry.interval != interval || entry.monitor.has_value() != monitoring ||
         count % std::max<int64_t>(entry.frequency, 1) != 0) {
       continue;

@@ -43,10 +43,12 @@ bool ValidationTiming::due() const {
   } else {
     interval = std::get<int64_t>(schedule.val_check_interval);
   }
+  return batches_counted() % std::max<int64_t>(interval, 1) == 0;
+}
+
+int64_t ValidationTiming::batches_counted() const {
   const Progress& progress = state_.progress;
-  const int64_t batches =
-      schedule.check_val_every_n_epoch ? progress.batches : progress.total_batches;
-  return batches % std::max<int64_t>(interval, 1) == 0;
+  return state_.schedule.check_val_every_n_epoch ? progress.batches : progress.total_batches;
 }
 
 }  // namespace nt

@@ -15,6 +15,8 @@ class ValidationTiming {
   bool in_this_epoch() const;
   /// Whether validation follows the batch just trained on.
   bool due() const;
+  /// The batches that `val_check_interval` counts: the epoch's, or the whole run's.
+  int64_t batches_counted() const;
   /// Notes that validation has just run.
   void restart_clock() { last_validation_ = run_.now(); }
 

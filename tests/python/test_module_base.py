@@ -74,7 +74,8 @@ def test_a_module_shows_its_trainers_debug_flag_and_its_copies_have_no_trainer()
     "timing",
     [
         {"check_val_every_n_epoch": 2},
-        {"check_val_every_n_epoch": None, "val_check_interval": 3},
+        {"check_val_every_n_epoch": None, "val_check_interval": 4},
+        {"check_val_every_n_epoch": None, "val_check_interval": 8},
         {"check_val_every_n_epoch": None, "val_check_interval": 2, "accumulate_grad_batches": 2},
     ],
     ids=str,
