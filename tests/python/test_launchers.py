@@ -28,7 +28,7 @@ def finish(command, status=0, **variables):
 
 def outcome(folder=Path()):
     """What the one run in the folder has learned."""
-    (run,) = (path for path in (folder / "nshtrainer_logs").iterdir() if path.name != ".gitignore")
+    (run,) = folder.glob("nshtrainer_logs/[!.]*")
     saved = torch.load(run / "checkpoint/last.ckpt")
     return saved["state_dict"], saved["global_step"]
 
