@@ -17,8 +17,10 @@ struct Background::Job {
 
 Background::Background() = default;
 
-Background::~Background() {
-  // A forked child has the job's memory but not its thread, and would wait forever.
+Background::~Background() { forget_parents_job(); }
+
+// A forked child has the job's memory but not its thread, and would wait forever.
+void Background::forget_parents_job() {
   if (job_ && job_->process != ::getpid()) {
     [[maybe_unused]] const Job* abandoned = job_.release();
   }
@@ -38,12 +40,13 @@ void Background::start(std::function<void()> job) {
 }
 
 void Background::wait() {
-  if (!job_ || job_->process != ::getpid()) return;
+  forget_parents_job();
+  if (!job_) return;
   const auto finished = std::move(job_);
   finished->thread.join();
   if (finished->error) std::rethrow_exception(finished->error);
 }
 
-bool Background::busy() const { return job_ && !job_->done; }
+bool Background::busy() const { return job_ && !job_->done && job_->process == ::getpid(); }
 
 }  // namespace nt

@@ -27,6 +27,8 @@ class NT_API Background {
 
  private:
   struct Job;
+  void forget_parents_job();
+
   std::unique_ptr<Job> job_;
 };
 

@@ -23,9 +23,11 @@ TEST(Background, AForkedChildDoesNotWaitForItsParentsThread) {
   const pid_t child = fork();
   if (child == 0) {
     alarm(10);
-    background->wait();
+    const bool was_busy = background->busy();
+    bool ran = false;
+    background->start([&] { ran = true; });
     background.reset();
-    _exit(0);
+    _exit(ran && !was_busy ? 0 : 1);
   }
   int status = -1;
   waitpid(child, &status, 0);
