@@ -12,6 +12,7 @@
 #include "nshtrainer/support/error.hpp"
 #include "nshtrainer/support/temporary.hpp"
 #include "nshtrainer/support/text.hpp"
+#include "support/sync.hpp"
 
 namespace nt {
 namespace {
@@ -49,6 +50,13 @@ void write_all(int descriptor, std::string_view bytes, const fs::path& path) {
 
 }  // namespace
 
+void sync_if_possible(const fs::path& path) {
+  const int descriptor = ::open(path.c_str(), O_RDONLY | O_CLOEXEC);
+  if (descriptor < 0) return;
+  ::fsync(descriptor);
+  ::close(descriptor);
+}
+
 AtomicFile::AtomicFile(fs::path path)
     : path_(std::move(path)), temporary_(temporary_beside(path_)) {
   // A dead process with our id may have left this name, as a link to a file that must stay whole.
@@ -80,8 +88,7 @@ void AtomicFile::commit() {
     fail("write", path_);
   }
   ::close(std::exchange(descriptor_, -1));
-  // Makes the rename durable, on file systems that can sync a folder.
-  ::fsync(OpenFile(temporary_.parent_path(), O_RDONLY, "sync").descriptor());
+  sync_if_possible(temporary_.parent_path());
 }
 
 std::string read_file(const fs::path& path) {

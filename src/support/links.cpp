@@ -1,23 +1,14 @@
 #include "nshtrainer/support/links.hpp"
 
-#include <fcntl.h>
-#include <unistd.h>
-
 #include "nshtrainer/support/error.hpp"
 #include "nshtrainer/support/temporary.hpp"
 #include "nshtrainer/support/text.hpp"
+#include "support/sync.hpp"
 
 namespace nt {
 namespace {
 
 namespace fs = std::filesystem;
-
-void sync_if_possible(const fs::path& path) {
-  const int descriptor = ::open(path.c_str(), O_RDONLY | O_CLOEXEC);
-  if (descriptor < 0) return;
-  ::fsync(descriptor);
-  ::close(descriptor);
-}
 
 template <class MakeLink>
 void place_link(const fs::path& source, const fs::path& name, const MakeLink& make_link) {
