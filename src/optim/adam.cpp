@@ -3,10 +3,9 @@
 #include <ATen/ops/_fused_adam.h>
 #include <ATen/ops/_fused_adamw.h>
 
-#include <cmath>
-
 #include "nshtrainer/support/error.hpp"
 #include "optim/builtin.hpp"
+#include "optim/moments.hpp"
 #include "optim/updater.hpp"
 
 namespace nt::optim {
@@ -15,34 +14,29 @@ namespace {
 void adam_rule(const Dict& group, Slots slots) {
   const Options options(group);
   const Updater updater(options);
-  const Descent descent(options);
-  const double lr = options.number("lr");
-  const double beta1 = options.pair("betas")[0];
-  const double beta2 = options.pair("betas")[1];
-  const double eps = options.number("eps");
+  const Moments moments(options);
   const bool amsgrad = options.flag("amsgrad");
   require_dense(slots);
   const auto runs = amsgrad ? begin_step(slots, {{"exp_avg"}, {"exp_avg_sq"}, {"max_exp_avg_sq"}})
                             : begin_step(slots, {{"exp_avg"}, {"exp_avg_sq"}});
   for (const Slots run : runs) {
     const double step = counter(run, "step");
-    const double step_size = lr / (1 - std::pow(beta1, step));
-    const double debias = 1 / std::sqrt(1 - std::pow(beta2, step));
+    const double step_size = moments.step_size(step);
+    const double debias = moments.debias(step);
     const auto formula = [=](auto& param, const auto& raw, auto& mean, auto& square,
                              auto&... peak) {
-      const auto grad = descent(param, raw);
-      mean.lerp_(grad, 1 - beta1);
-      square.mul_(beta2).addcmul_(grad, grad, 1 - beta2);
+      moments.update(param, raw, mean, square);
       const auto* size = &square;
       ((size = &peak.clamp_min_(square)), ...);
-      param.addcdiv_(mean, size->sqrt().mul_(debias).add_(eps), -step_size);
+      param.addcdiv_(mean, size->sqrt().mul_(debias).add_(moments.eps), -step_size);
     };
     const auto kernel = [&](const Columns& c) {
       const auto call = options.flag("decoupled_weight_decay") ? at::_ops::_fused_adamw_::call
                                                                : at::_ops::_fused_adam_::call;
       call(c[0].tensors, c[1].tensors, c[2].tensors, c[3].tensors,
-           amsgrad ? at::TensorList(c[4].tensors) : at::TensorList(), steps_for(c, step), lr, beta1,
-           beta2, options.number("weight_decay"), eps, amsgrad, descent.maximize, {}, {});
+           amsgrad ? at::TensorList(c[4].tensors) : at::TensorList(), steps_for(c, step),
+           moments.lr, moments.beta1, moments.beta2, options.number("weight_decay"), moments.eps,
+           amsgrad, moments.descent.maximize, {}, {});
     };
     if (amsgrad) {
       updater.apply(run, kernel, formula, "exp_avg", "exp_avg_sq", "max_exp_avg_sq");

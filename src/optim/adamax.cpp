@@ -1,8 +1,7 @@
 #include "nshtrainer/optim/adamax.hpp"
 
-#include <cmath>
-
 #include "optim/builtin.hpp"
+#include "optim/moments.hpp"
 #include "optim/updater.hpp"
 
 namespace nt::optim {
@@ -11,18 +10,13 @@ namespace {
 void adamax_rule(const Dict& group, Slots slots) {
   const Options options(group);
   const Updater updater(options);
-  const Descent descent(options);
-  const double lr = options.number("lr");
-  const double beta1 = options.pair("betas")[0];
-  const double beta2 = options.pair("betas")[1];
-  const double eps = options.number("eps");
+  const Moments moments(options);
   require_dense(slots);
   for (const Slots run : begin_step(slots, {{"exp_avg"}, {"exp_inf"}})) {
-    const double step_size = lr / (1 - std::pow(beta1, counter(run, "step")));
+    const double step_size = moments.step_size(counter(run, "step"));
     const auto formula = [=](auto& param, const auto& raw, auto& mean, auto& peak) {
-      const auto grad = descent(param, raw);
-      mean.lerp_(grad, 1 - beta1);
-      peak.mul_(beta2).clamp_min_(grad.abs().add_(eps));
+      const auto grad = moments.update(param, raw, mean);
+      peak.mul_(moments.beta2).clamp_min_(grad.abs().add_(moments.eps));
       param.addcdiv_(mean, peak, -step_size);
     };
     updater.apply(run, formula, "exp_avg", "exp_inf");

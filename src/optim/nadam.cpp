@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "optim/builtin.hpp"
+#include "optim/moments.hpp"
 #include "optim/updater.hpp"
 
 namespace nt::optim {
@@ -11,13 +12,9 @@ namespace {
 void nadam_rule(const Dict& group, Slots slots) {
   const Options options(group);
   const Updater updater(options);
-  const Descent descent(options);
-  const double lr = options.number("lr");
-  const double beta1 = options.pair("betas")[0];
-  const double beta2 = options.pair("betas")[1];
-  const double eps = options.number("eps");
+  const Moments moments(options);
   const auto momentum_at = [&, decay = options.number("momentum_decay")](double step) {
-    return beta1 * (1 - 0.5 * std::pow(0.96, step * decay));
+    return moments.beta1 * (1 - 0.5 * std::pow(0.96, step * decay));
   };
   require_dense(slots);
   for (const Slots run : begin_step(slots, {{"mu_product", 1}, {"exp_avg"}, {"exp_avg_sq"}})) {
@@ -26,14 +23,12 @@ void nadam_rule(const Dict& group, Slots slots) {
     const double next_mu = momentum_at(step + 1);
     set_counter(run, "mu_product", counter(run, "mu_product") * mu);
     const double product = counter(run, "mu_product");
-    const double grad_step = lr * (1 - mu) / (1 - product);
-    const double mean_step = lr * next_mu / (1 - product * next_mu);
-    const double debias = 1 / std::sqrt(1 - std::pow(beta2, step));
+    const double grad_step = moments.lr * (1 - mu) / (1 - product);
+    const double mean_step = moments.lr * next_mu / (1 - product * next_mu);
+    const double debias = moments.debias(step);
     const auto formula = [=](auto& param, const auto& raw, auto& mean, auto& square) {
-      const auto grad = descent(param, raw);
-      mean.lerp_(grad, 1 - beta1);
-      square.mul_(beta2).addcmul_(grad, grad, 1 - beta2);
-      const auto spread = square.sqrt().mul_(debias).add_(eps);
+      const auto grad = moments.update(param, raw, mean, square);
+      const auto spread = square.sqrt().mul_(debias).add_(moments.eps);
       param.addcdiv_(grad, spread, -grad_step).addcdiv_(mean, spread, -mean_step);
     };
     updater.apply(run, formula, "exp_avg", "exp_avg_sq");

@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "optim/builtin.hpp"
+#include "optim/moments.hpp"
 #include "optim/updater.hpp"
 
 namespace nt::optim {
@@ -21,22 +22,16 @@ double rectification(double beta2, double step) {
 void radam_rule(const Dict& group, Slots slots) {
   const Options options(group);
   const Updater updater(options);
-  const Descent descent(options);
-  const double lr = options.number("lr");
-  const double beta1 = options.pair("betas")[0];
-  const double beta2 = options.pair("betas")[1];
-  const double eps = options.number("eps");
+  const Moments moments(options);
   require_dense(slots);
   for (const Slots run : begin_step(slots, {{"exp_avg"}, {"exp_avg_sq"}})) {
     const double step = counter(run, "step");
-    const double step_size = lr / (1 - std::pow(beta1, step));
-    const double factor = rectification(beta2, step);
+    const double step_size = moments.step_size(step);
+    const double factor = rectification(moments.beta2, step);
     const auto formula = [=](auto& param, const auto& raw, auto& mean, auto& square) {
-      const auto grad = descent(param, raw);
-      mean.lerp_(grad, 1 - beta1);
-      square.mul_(beta2).addcmul_(grad, grad, 1 - beta2);
+      moments.update(param, raw, mean, square);
       if (factor != 0) {
-        param.addcdiv_(mean, square.sqrt().add_(eps), -step_size * factor);
+        param.addcdiv_(mean, square.sqrt().add_(moments.eps), -step_size * factor);
       } else {
         param.add_(mean, -step_size);
       }
