@@ -46,7 +46,12 @@ const Value* class_at(const SchemaCursor& chosen) {
 }
 
 bool holds_classes(const Value& value, const SchemaCursor& place) {
-  if (value.is_dict()) return class_at(place.narrowed_to(value.as_dict())) != nullptr;
+  if (value.is_dict()) {
+    return class_at(place.narrowed_to(value.as_dict())) != nullptr ||
+           std::ranges::any_of(value.as_dict(), [&](const Dict::Item& item) {
+             return item.first.is_string() && holds_classes(item.second, place.child(item.first));
+           });
+  }
   return value.is_sequence() && std::ranges::any_of(value.as_list(), [&](const Value& item) {
            return holds_classes(item, place.child(0));
          });
@@ -57,7 +62,12 @@ class HelpWriter {
   void fields(const Dict& given, const SchemaCursor& place, const std::string& prefix) {
     const SchemaCursor chosen = place.narrowed_to(given);
     const Value* record = class_at(chosen);
-    if (record == nullptr) return;
+    if (record == nullptr) {
+      for (const auto& [key, item] : given) {
+        if (key.is_string()) entry(prefix + key.as_string(), &item, place.child(key), false, "");
+      }
+      return;
+    }
     const Value* required = record->find("required");
     for (const auto& [key, property] : record->at("properties").as_dict()) {
       if (key == "$schema") continue;

@@ -17,10 +17,10 @@ void Registry::add(Entry entry) {
       std::ranges::find(entries_, schema.tag, [](const Entry& other) { return other.schema->tag; });
   if (known == entries_.end()) {
     entries_.push_back(entry);
-  } else if (known->schema->name != schema.name) {
-    // Compared by name, since each shared library has its own copy of a class's table.
+  } else if (*known->type != *entry.type) {
+    // Compared by type, since each shared library has its own copy of a class's table.
     throw UsageError(concat(schema.name, " cannot be the ", kind_, " named ", in_quotes(schema.tag),
-                            ", which is ", known->schema->name));
+                            ", which is another class, ", known->schema->name));
   }
 }
 

@@ -54,6 +54,18 @@ const Type* member_for(const Type& type, const Value& value) {
   return nullptr;
 }
 
+// The tags of a union's classes, as one choice, and the key that they stand under.
+std::pair<std::string, Type> tags_of(const Type& type) {
+  std::string key;
+  Type tags{Form::choice};
+  for (const Type& member : type.members) {
+    if (member.kind != Form::record || member.schema->tag.empty()) continue;
+    if (key.empty()) key = member.schema->tag_key;
+    if (key == member.schema->tag_key) tags.choices.push_back(member.schema->tag);
+  }
+  return {key, tags};
+}
+
 std::string child_path(const std::string& path, const Value& key) {
   const std::string name = key.is_string() ? printable(key.as_string()) : key.summary();
   return path.empty() ? name : concat(path, '.', name);
@@ -99,6 +111,10 @@ class Validator {
     return complain(path, concat("expected ", describe_type(type), ", got ", value.summary()));
   }
 
+  Value missing(const Type& type, const std::string& path) {
+    return complain(path, concat("missing; expected ", describe_type(type)));
+  }
+
   static Value check_anything(Value value) {
     if (const auto number = spelled_number(value)) return *number;
     if (value.is_sequence()) {
@@ -111,7 +127,13 @@ class Validator {
   }
 
   Value check_union(const Type& type, const Value& value, const std::string& path) {
-    if (const Type* member = member_for(type, value)) return check(*member, value, path);
+    const Type* fitting = member_for(type, value);
+    if (const auto [key, tags] = tags_of(type); value.is_dict() && tags.choices.size() > 1) {
+      const Value* tag = value.find(key);
+      if (tag == nullptr) return missing(tags, child_path(path, key));
+      if (fitting == nullptr) return mismatch(tags, *tag, child_path(path, key));
+    }
+    if (fitting != nullptr) return check(*fitting, value, path);
     for (const Type& member : type.members) {
       if (auto converted = convert_scalar(member, value)) return *std::move(converted);
     }
@@ -160,9 +182,9 @@ class Validator {
       const std::string field_path = child_path(path, field.name);
       if (const Value* value = given.find(field.name)) {
         tree[field.name] = check(field.type, *value, field_path);
-        check_bounds(field, tree.at(field.name), field_path);
+        check_bounds(field, field.type, tree.at(field.name), field_path);
       } else if (field.is_required) {
-        complain(field_path, concat("missing; expected ", describe_type(field.type)));
+        missing(field.type, field_path);
       } else {
         tree[field.name] = check(field.type, field.default_value, field_path);
       }
@@ -190,11 +212,24 @@ class Validator {
     }
   }
 
-  void check_bounds(const Field& field, const Value& value, const std::string& path) {
-    if (value.is_sequence()) {
-      for (const Value& item : value.as_list()) check_bounds(field, item, path);
+  // A nested config has bounds of its own, so only lists and plain mappings are entered.
+  void check_bounds(const Field& field, const Type& type, const Value& value,
+                    const std::string& path) {
+    const Type& inner = type.members.empty() ? type : type.members[0];
+    if (type.kind == Form::one_of) {
+      if (const Type* member = member_for(type, value)) check_bounds(field, *member, value, path);
+    } else if (value.is_sequence()) {
+      for (const Value& item : value.as_list()) check_bounds(field, inner, item, path);
+    } else if (value.is_dict() && type.kind == Form::map) {
+      for (const auto& [key, item] : value.as_dict()) {
+        check_bounds(field, inner, item, child_path(path, key));
+      }
+    } else if (value.is_number()) {
+      check_number(field, value, path);
     }
-    if (!value.is_number()) return;
+  }
+
+  void check_number(const Field& field, const Value& value, const std::string& path) {
     const double number = value.as_double();
     const auto require = [&](bool holds, const char* relation, double limit) {
       if (holds) return;

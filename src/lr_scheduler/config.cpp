@@ -33,8 +33,7 @@ ScheduledLR LRSchedulerConfig::create(std::shared_ptr<Optimizer> optimizer, Run&
 
 ScheduledLR LRSchedulerConfig::create(std::shared_ptr<Optimizer> optimizer,
                                       const SchedulerContext& context) const {
-  if (!*this) throw UsageError("this LRSchedulerConfig holds no scheduler");
-  return get()->create_scheduler(std::move(optimizer), context);
+  return (*this)->create_scheduler(std::move(optimizer), context);
 }
 
 }  // namespace nt

@@ -60,7 +60,7 @@ std::shared_ptr<Activation> PReLUConfig::create_module() const {
 }
 
 at::Tensor NonlinearityConfig::operator()(const at::Tensor& input) const {
-  if (const auto function = get()->function()) return function(input);
+  if (const auto function = (*this)->function()) return function(input);
   throw UsageError(concat(get()->schema()->tag, " has parameters to learn; use create_module()"));
 }
 

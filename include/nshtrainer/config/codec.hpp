@@ -18,7 +18,11 @@ namespace nt {
 /// Maps a C++ type to a tree: `type()` describes it, `encode` writes it, and `decode` reads a
 /// tree that has passed validation.
 template <class T>
-struct Codec;
+struct Codec {
+  static_assert(sizeof(T) == 0,
+                "a config field cannot have this type; use int64_t for an integer and double for "
+                "a real, and give a struct a static describe()");
+};
 
 template <>
 struct Codec<Value> {

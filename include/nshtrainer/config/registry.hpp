@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "nshtrainer/config/fields.hpp"
+#include "nshtrainer/support/error.hpp"
 
 namespace nt {
 
@@ -14,7 +15,7 @@ class NT_API ConfigBase {
  public:
   virtual ~ConfigBase() = default;
 
-  /// The config's tree, secrets included.
+  /// The config's tree. Secrets are included only if there is a `schema()` to tell them apart.
   virtual Value dump() const = 0;
 
   /// The table, or null for a config that another language defines and validates.
@@ -29,6 +30,7 @@ class NT_API Registry {
  public:
   /// One registered class.
   struct Entry {
+    const std::type_info* type = nullptr;
     const Schema* schema = nullptr;
     ConfigPtr (*decode)(const Value& valid_tree) = nullptr;
   };
@@ -92,7 +94,7 @@ class AnyConfig {
   /// Adds classes to a registry that is still being built.
   template <Config... Ts>
   static void add_to(Registry& registry) {
-    (registry.add({&schema_of<Ts>(), &decode_as<Ts>}), ...);
+    (registry.add({&typeid(Ts), &schema_of<Ts>(), &decode_as<Ts>}), ...);
   }
 
   /// The aggregate, if it is a `T`, or null.
@@ -104,9 +106,12 @@ class AnyConfig {
 
   /// Whether a config is held.
   explicit operator bool() const { return held_ != nullptr; }
-  /// The held config.
-  const Base* operator->() const { return held_.get(); }
-  /// The held config, shared.
+  /// The held config; throws a UsageError if there is none.
+  const Base* operator->() const {
+    if (!held_) throw UsageError("this config holds no " + Base::registry().kind());
+    return held_.get();
+  }
+  /// The held config, shared, or null.
   const std::shared_ptr<const Base>& get() const { return held_; }
 
   /// Holders are equal when their configs are.

@@ -7,6 +7,7 @@
 
 #include "nshtrainer/data/example.hpp"
 #include "nshtrainer/data/indexed_loader.hpp"
+#include "nshtrainer/support/error.hpp"
 
 namespace nt {
 
@@ -55,7 +56,8 @@ class DatasetLoader : public IndexedLoader {
 
  private:
   static int64_t length_of(std::optional<size_t> size) {
-    return static_cast<int64_t>(size.value());
+    if (!size) throw UsageError("this dataset has no size; read it with a StreamLoader");
+    return static_cast<int64_t>(*size);
   }
 
   template <class Dataset>

@@ -46,8 +46,8 @@ class NT_API MLPImpl : public torch::nn::SequentialImpl {
   bool residual_;
 };
 
-/// Holds an `MLPImpl`: `nt::MLP net({784, 256, 10}, {.nonlinearity =
-/// nt::ReLUNonlinearityConfig{}})`.
+/// Holds an `MLPImpl`, as in
+/// `nt::MLP net({784, 256, 10}, {.nonlinearity = nt::ReLUNonlinearityConfig{}})`.
 class MLP : public torch::nn::ModuleHolder<MLPImpl> {
  public:
   MLP(std::nullptr_t) : ModuleHolder(nullptr) {}

@@ -63,7 +63,7 @@ struct NT_API NonlinearityConfig : AnyConfig<NonlinearityConfigBase> {
   using AnyConfig::AnyConfig;
 
   /// Builds the module.
-  std::shared_ptr<Activation> create_module() const { return get()->create_module(); }
+  std::shared_ptr<Activation> create_module() const { return (*this)->create_module(); }
 
   /// Applies the function; throws a UsageError for one that has parameters to learn.
   at::Tensor operator()(const at::Tensor& input) const;

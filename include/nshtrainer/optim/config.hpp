@@ -5,7 +5,6 @@
 
 #include "nshtrainer/config/registry.hpp"
 #include "nshtrainer/optim/native_optimizer.hpp"
-#include "nshtrainer/support/error.hpp"
 
 namespace nt {
 
@@ -37,8 +36,7 @@ struct OptimizerConfig : AnyConfig<OptimizerConfigBase> {
 
   /// Builds the optimizer over groups of parameters.
   std::shared_ptr<Optimizer> create(std::vector<ParamGroup> groups) const {
-    if (!*this) throw UsageError("this OptimizerConfig holds no optimizer");
-    return get()->create_optimizer(std::move(groups));
+    return (*this)->create_optimizer(std::move(groups));
   }
 
   /// Builds the optimizer over one group.

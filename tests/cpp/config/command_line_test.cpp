@@ -94,5 +94,13 @@ TEST(CommandLine, HelpsWithTheFieldsThatTheOtherArgumentsSelect) {
                                      Not(HasSubstr("shape.side")), Not(HasSubstr("hunter"))));
 }
 
+TEST(CommandLine, HelpsWithTheClassesInAMappingAndHidesTheirSecrets) {
+  const Captured captured;
+  const std::array arguments = {"train", "--help"};
+  parse_command_line(2, arguments.data(),
+                     Collection{.named = {{"a", Strip{.length = 2, .key = "hunter2"}}}});
+  EXPECT_THAT(captured.output, AllOf(HasSubstr("  named.a.length=2.0"), Not(HasSubstr("hunter"))));
+}
+
 }  // namespace
 }  // namespace nt::test

@@ -94,6 +94,19 @@ struct Sample {
   }
 };
 
+/// Classes and numbers inside other types.
+struct Collection {
+  std::variant<Square, Strip> either;
+  std::map<std::string, Shape> named;
+  std::optional<std::map<std::string, double>> weights;
+
+  static void describe(Fields<Collection>& f) {
+    f.add("either", &Collection::either, "One of two shapes.");
+    f.add("named", &Collection::named, "Shapes by name.");
+    f.add("weights", &Collection::weights, "Their weights.").at_least(0);
+  }
+};
+
 inline constexpr double kInfinity = std::numeric_limits<double>::infinity();
 
 }  // namespace nt::test

@@ -48,6 +48,18 @@ TEST(Validation, ChecksConfigsBuiltInCode) {
               HasSubstr("shape: width exceeds length"));
 }
 
+TEST(Validation, NeverGuessesWhichClassOfAUnionIsMeant) {
+  EXPECT_THAT(error_of([] { from_json<Collection>(R"({"either": {}})"); }),
+              HasSubstr(R"(either.name: missing; expected "square" or "strip")"));
+  EXPECT_THAT(error_of([] { from_json<Collection>(R"({"either": {"name": "disc"}})"); }),
+              HasSubstr(R"(either.name: expected "square" or "strip", got "disc")"));
+}
+
+TEST(Validation, AppliesBoundsInsideAMapping) {
+  EXPECT_THAT(error_of([] { from_json<Collection>(R"({"weights": {"a": 1, "b": -1}})"); }),
+              HasSubstr("weights.b: expected at least 0"));
+}
+
 TEST(Validation, StopsListingAfterAHundredProblems) {
   const std::string message = error_of([] { from_value<Sample>(Dict{{"tags", List(5000, 1)}}); });
   EXPECT_THAT(message, AllOf(HasSubstr("tags[99]"), Not(HasSubstr("tags[100]"))));
@@ -69,6 +81,15 @@ struct Impostor {
   static void describe(Fields<Impostor>& f) { f.tag("square"); }
 };
 
+namespace other {
+
+struct Square {
+  static double area() { return 0; }
+  static void describe(Fields<Square>& f) { f.tag("square"); }
+};
+
+}  // namespace other
+
 TEST(Registries, TakeAClassAfterTheirOwnerWasUsedAndKeepItThroughAFile) {
   const TempFolder folder;
   const auto path = folder.path() / "run.json";
@@ -85,6 +106,8 @@ TEST(Registries, TakeAClassAfterTheirOwnerWasUsedAndKeepItThroughAFile) {
 TEST(Registries, RefuseASecondClassWithTheSameName) {
   EXPECT_THAT(error_of<UsageError>(Shape::register_class<Impostor>),
               HasSubstr(R"(Impostor cannot be the shape named "square")"));
+  EXPECT_THAT(error_of<UsageError>(Shape::register_class<other::Square>),
+              HasSubstr("another class"));
 }
 
 }  // namespace

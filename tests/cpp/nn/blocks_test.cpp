@@ -47,6 +47,7 @@ TEST(Nonlinearities, ExplainWhatTheyCannotDo) {
   const at::Tensor x = at::ones({3});
   EXPECT_THAT(error_of([&] { NonlinearityConfig(PReLUConfig{})(x); }), HasSubstr("create_module"));
   EXPECT_THAT(error_of([&] { SwiGLUNonlinearityConfig{}(x); }), HasSubstr("even"));
+  EXPECT_THAT(error_of([&] { NonlinearityConfig()(x); }), HasSubstr("holds no nonlinearity"));
 }
 
 TEST(Mlp, NamesItsParametersByTheirPositions) {
