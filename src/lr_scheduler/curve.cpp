@@ -13,12 +13,7 @@ class CurveScheduler final : public Scheduler {
       : curve_(std::move(curve)), optimizer_(std::move(optimizer)) {
     set_momentum();
     for (size_t group = 0; group < optimizer_->group_count(); ++group) {
-      if (optimizer_->option(group, "initial_lr").is_null()) {
-        const double base = optimizer_->option(group, "lr").as_double() / curve_.initial_divisor;
-        optimizer_->set_option(group, "initial_lr", base);
-        optimizer_->set_option(group, "lr", base);
-      }
-      const double base = optimizer_->option(group, "initial_lr").as_double();
+      const double base = initial_rate(group);
       rates_.push_back({.base = base, .last = base});
     }
     set_rates();
@@ -63,7 +58,25 @@ class CurveScheduler final : public Scheduler {
   }
 
  private:
+  // As in torch, `max_lr` marks an `initial_lr` that is already divided.
+  double initial_rate(size_t group) {
+    const double current = optimizer_->option(group, "lr").as_double();
+    const Value known = optimizer_->option(group, "initial_lr");
+    double base = known.is_null() ? current : known.as_double();
+    const bool divided = !known.is_null() && !optimizer_->option(group, "max_lr").is_null();
+    if (curve_.initial_divisor != 1 && !divided) {
+      optimizer_->set_option(group, "max_lr", base);
+      optimizer_->set_option(group, "lr", current / curve_.initial_divisor);
+      base /= curve_.initial_divisor;
+    }
+    optimizer_->set_option(group, "initial_lr", base);
+    return base;
+  }
+
   void set_rates() {
+    if (optimizer_->group_count() != rates_.size()) {
+      throw UsageError("the optimizer's parameter groups have changed; create its scheduler again");
+    }
     for (size_t group = 0; group < rates_.size(); ++group) {
       const double current = optimizer_->option(group, "lr").as_double();
       rates_[group] = curve_.advance(rates_[group], current, steps_);

@@ -32,9 +32,10 @@ class PlateauScheduler final : public Scheduler {
   PlateauScheduler(ReduceLROnPlateauConfig config, Mode mode, std::shared_ptr<Optimizer> optimizer)
       : config_(std::move(config)),
         optimizer_(std::move(optimizer)),
-        lowest_(lowest_rates(config_.min_lr, optimizer_->group_count())),
         sign_(mode == Mode::min ? 1 : -1),
-        best_(sign_ * std::numeric_limits<double>::infinity()) {}
+        best_(sign_ * std::numeric_limits<double>::infinity()) {
+    lowest_rates(config_.min_lr, optimizer_->group_count());  // A wrong count is refused now.
+  }
 
   void step(std::optional<double> metric) override {
     if (!metric) throw UsageError("a plateau scheduler must be given its metric's value");
@@ -58,8 +59,9 @@ class PlateauScheduler final : public Scheduler {
   // The keys are those of torch's ReduceLROnPlateau.
   Value state_dict() const override {
     List rates;
-    for (size_t group = 0; group < lowest_.size(); ++group)
+    for (size_t group = 0; group < optimizer_->group_count(); ++group) {
       rates.push_back(optimizer_->option(group, "lr"));
+    }
     return Dict{{"last_epoch", checks_},
                 {"best", best_},
                 {"num_bad_epochs", bad_checks_},
@@ -84,16 +86,16 @@ class PlateauScheduler final : public Scheduler {
   }
 
   void lower_rates() {
-    for (size_t group = 0; group < lowest_.size(); ++group) {
+    const std::vector<double> lowest = lowest_rates(config_.min_lr, optimizer_->group_count());
+    for (size_t group = 0; group < lowest.size(); ++group) {
       const double rate = optimizer_->option(group, "lr").as_double();
-      const double lower = std::max(rate * config_.factor, lowest_[group]);
+      const double lower = std::max(rate * config_.factor, lowest[group]);
       if (rate - lower > config_.eps) optimizer_->set_option(group, "lr", lower);
     }
   }
 
   ReduceLROnPlateauConfig config_;
   std::shared_ptr<Optimizer> optimizer_;
-  std::vector<double> lowest_;
   double sign_;  // 1 if lower is better, else -1.
   double best_;
   int64_t checks_ = 0;

@@ -4,6 +4,7 @@
 #include <torch/serialize/archive.h>
 
 #include <algorithm>
+#include <map>
 #include <sstream>
 #include <utility>
 
@@ -17,7 +18,7 @@ namespace {
 class TorchOptimizer final : public Optimizer {
  public:
   explicit TorchOptimizer(std::shared_ptr<torch::optim::Optimizer> optimizer)
-      : optimizer_(std::move(optimizer)), extra_options_(optimizer_->param_groups().size()) {}
+      : optimizer_(std::move(optimizer)) {}
 
   std::string name() const override {
     const auto& optimizer = *optimizer_;
@@ -35,11 +36,12 @@ class TorchOptimizer final : public Optimizer {
     return all;
   }
 
-  size_t group_count() const override { return extra_options_.size(); }
+  size_t group_count() const override { return optimizer_->param_groups().size(); }
 
   Value option(size_t group, const std::string& key) const override {
     if (key == "lr") return optimizer_->param_groups().at(group).options().get_lr();
-    const Value* value = extra_options_.at(group).find(key);
+    const Value* value =
+        extra_options_.contains(group) ? extra_options_.at(group).find(key) : nullptr;
     return value != nullptr ? *value : Value();
   }
 
@@ -47,7 +49,7 @@ class TorchOptimizer final : public Optimizer {
     if (key == "lr") {
       optimizer_->param_groups().at(group).options().set_lr(value.as_double());
     } else if (key.ends_with("_lr") || key == "name") {
-      extra_options_.at(group)[key] = value;
+      extra_options_[group][key] = value;
     } else {
       throw UsageError(concat("cannot set ", key, " of a torch::optim optimizer; use an ",
                               "OptimizerConfig instead"));
@@ -63,7 +65,9 @@ class TorchOptimizer final : public Optimizer {
     std::string bytes = std::move(stream).str();
     List groups;
     for (size_t group = 0; group < group_count(); ++group) {
-      groups.emplace_back(extra_options_[group]).as_dict()["lr"] = option(group, "lr");
+      Dict options{{"lr", option(group, "lr")}};
+      if (extra_options_.contains(group)) options.update(extra_options_.at(group));
+      groups.emplace_back(std::move(options));
     }
     return Dict{{"archive", at::from_blob(bytes.data(), {std::ssize(bytes)}, at::kByte).clone()},
                 {"param_groups", std::move(groups)}};
@@ -105,7 +109,7 @@ class TorchOptimizer final : public Optimizer {
   }
 
   std::shared_ptr<torch::optim::Optimizer> optimizer_;
-  std::vector<Dict> extra_options_;  // Such as the `initial_lr` that schedulers leave.
+  std::map<size_t, Dict> extra_options_;  // Such as the `initial_lr` that schedulers leave.
 };
 
 }  // namespace

@@ -61,7 +61,7 @@ NativeOptimizer::NativeOptimizer(std::string name, UpdateRule rule, Dict default
 }
 
 void NativeOptimizer::check_key(const std::string& key) const {
-  if (defaults_.contains(key) || key == "name" || key == "initial_lr") return;
+  if (defaults_.contains(key) || key == "name" || key == "initial_lr" || key == "max_lr") return;
   std::vector<std::string> known{"name"};
   for (const auto& item : defaults_) known.push_back(item.first.as_string());
   throw UsageError(concat(name_, " has no option ", in_quotes(key), "; ", suggest(key, known)));

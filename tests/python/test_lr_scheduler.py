@@ -109,6 +109,19 @@ def test_a_scheduler_can_be_copied(clone):
     assert rates(clone(scheduler), 4) == [1, 0.1, 0.1, 0.01]
 
 
+@pytest.mark.parametrize("first", ["warmup", "cycle"])
+def test_one_cycle_peaks_at_the_optimizers_rate_whatever_scheduler_came_first(first):
+    optimizer = sgd()
+    config = OneCycleLRConfig(
+        max_duration=StepsConfig(value=4), pct_start=0.5, div_factor=2, final_div_factor=5
+    )
+    if first == "warmup":
+        torch.optim.lr_scheduler.ConstantLR(optimizer, 1.0)
+    else:
+        config.create_scheduler(optimizer, None)
+    assert rates(config.create_scheduler(optimizer, None)["scheduler"], 4) == [0.5, 1, 0.55, 0.1]
+
+
 def test_one_cycle_needs_a_momentum_to_cycle():
     adagrad = torch.optim.Adagrad([torch.zeros(1)])
     with pytest.raises(ValueError, match="set cycle_momentum"):

@@ -24,9 +24,13 @@ class CurveLR(LRScheduler):
     ) -> None:
         self._curve = _native.LRCurve(to_tree(config), updates_per_epoch)
         _set_momentum(optimizer, self._curve.momentum(last_epoch + 1))
+        divisor = self._curve.initial_divisor
         for group in optimizer.param_groups:
-            if "initial_lr" not in group:
-                group["lr"] = group["lr"] / self._curve.initial_divisor
+            # As in torch, `max_lr` marks an `initial_lr` that is already divided.
+            if divisor != 1 and not {"initial_lr", "max_lr"} <= group.keys():
+                group["max_lr"] = group.get("initial_lr", group["lr"])
+                group["initial_lr"] = group["max_lr"] / divisor
+                group["lr"] = group["lr"] / divisor
         self.lr_scales = [1.0] * len(optimizer.param_groups)
         super().__init__(optimizer, last_epoch)
 

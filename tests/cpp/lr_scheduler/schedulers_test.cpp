@@ -99,6 +99,14 @@ TEST(OneCycle, HoldsItsLastRate) {
   expect_rates(scheduled(config), {0.5, 1, 0.55, 0.1, 0.1, 0.1});
 }
 
+TEST(OneCycle, PeaksAtTheOptimizersRateWhateverSchedulerCameFirst) {
+  const LRSchedulerConfig cycle = OneCycleLRConfig{
+      .max_duration = StepsConfig{4}, .pct_start = 0.5, .div_factor = 2, .final_div_factor = 5};
+  for (const LRSchedulerConfig& first : {LRSchedulerConfig(StepLRConfig{StepsConfig{9}}), cycle}) {
+    expect_rates(cycle.create(scheduled(first).optimizer), {0.5, 1, 0.55, 0.1});
+  }
+}
+
 TEST(OneCycle, NeedsAMomentumToCycle) {
   const auto adagrad = AdagradConfig{.lr = 1}.create({{{at::zeros({1})}}});
   const LRSchedulerConfig config = OneCycleLRConfig{StepsConfig{4}};

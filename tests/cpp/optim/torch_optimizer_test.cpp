@@ -64,6 +64,15 @@ TEST(TorchOptimizer, FollowsAScheduler) {
   EXPECT_THAT(error_of([&] { optimizer->set_option(0, "eps", 1); }), HasSubstr("cannot set eps"));
 }
 
+TEST(TorchOptimizer, SeesAGroupThatIsAddedLaterAndThatItsSchedulerWouldMiss) {
+  const auto adam = std::make_shared<torch::optim::Adam>(std::vector{grid(0, 1)}, 0.1);
+  const auto optimizer = from_torch_optimizer(adam);
+  const ScheduledLR decay = LRSchedulerConfig(StepLRConfig{StepsConfig{1}}).create(optimizer);
+  adam->add_param_group(std::vector{grid(1, 2)});
+  EXPECT_EQ(optimizer->state_dict().at("param_groups").as_list().size(), 2);
+  EXPECT_THAT(error_of([&] { decay.scheduler->step({}); }), HasSubstr("groups have changed"));
+}
+
 TEST(TorchOptimizer, RunsALineSearchAndResumesIt) {
   const auto lbfgs = [](const at::Tensor& param) {
     const auto options = torch::optim::LBFGSOptions().max_iter(2);
