@@ -33,10 +33,6 @@ at::Tensor norms_of(const std::vector<at::Tensor>& tensors, double p) {
   return at::stack(norms);
 }
 
-at::Tensor total_norm(const std::vector<at::Tensor>& tensors, double p) {
-  return Strategy().total_norm(tensors, p);
-}
-
 void clip_gradients(const std::vector<at::Tensor>& parameters, const Clipping& clipping,
                     const Strategy& strategy) {
   const std::vector<at::Tensor> gradients = strategy.own_gradients(parameters);

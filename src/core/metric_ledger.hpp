@@ -57,6 +57,9 @@ struct MetricLog::Ledger {
   /// The stateful metrics that hold what every rank gathered.
   std::set<const void*> combined;
   bool closed = false;
+
+  /// Starts afresh, and resets each stateful metric once.
+  void reset();
 };
 
 }  // namespace nt

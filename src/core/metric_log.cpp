@@ -4,6 +4,7 @@
 
 #include "core/metric_ledger.hpp"
 #include "nshtrainer/support/error.hpp"
+#include "nshtrainer/support/messages.hpp"
 #include "nshtrainer/support/text.hpp"
 
 namespace nt {
@@ -230,20 +231,28 @@ Numbers MetricLog::epoch_results(int64_t loader) const {
   return results;
 }
 
-void MetricLog::reset_epoch() {
-  const Ledger finished = std::exchange(*ledger_, {});
+void MetricLog::Ledger::reset() {
+  const Ledger finished = std::exchange(*this, {});
   std::set<const void*> already_reset;
-  for (const auto& [key, series] : finished.series) {
-    if (series.metric && already_reset.insert(series.metric->identity()).second) {
-      (*series.metric).reset();
+  for (const auto& [key, logged] : finished.series) {
+    if (logged.metric && already_reset.insert(logged.metric->identity()).second) {
+      (*logged.metric).reset();
     }
   }
 }
 
+void MetricLog::reset_epoch() { ledger_->reset(); }
+
 void MetricLog::drop_epochs() {
-  *training_ = {};
-  *evaluation_ = {};
   set_batch(nullptr);
+  for (Ledger* ledger : {training_.get(), evaluation_.get()}) {
+    try {
+      ledger->reset();
+    } catch (...) {
+      // Another error may be on its way to the caller.
+      warn("a logged metric could not be reset: " + message_of(std::current_exception()));
+    }
+  }
 }
 
 void MetricLog::clear() {

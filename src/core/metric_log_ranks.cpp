@@ -10,7 +10,7 @@ namespace nt {
 namespace {
 
 // The per-step values that ask for it, each reduced over the ranks that logged it.
-Dict merge_step_values(const List& reports) {
+MetricMap merge_step_values(const List& reports) {
   struct Merged {
     MetricValue total;
     Reduction reduction;
@@ -19,7 +19,7 @@ Dict merge_step_values(const List& reports) {
   std::map<std::string, Merged> merged;
   for (const Value& report : reports) {
     for (const auto& [name, entry] : report.at("steps").as_dict()) {
-      const Merged part{entry.at("value").as_double(),
+      const Merged part{MetricValue::read(entry.at("value")),
                         from_value<Reduction>(entry.at("reduction"))};
       const auto [found, is_first] = merged.emplace(name.as_string(), part);
       if (is_first) continue;
@@ -27,9 +27,9 @@ Dict merge_step_values(const List& reports) {
       ++found->second.count;
     }
   }
-  Dict values;
+  MetricMap values;
   for (const auto& [name, all] : merged) {
-    values[name] = all.total.value() / (all.reduction == Reduction::mean ? all.count : 1);
+    values[name] = all.total.divided(all.reduction == Reduction::mean ? all.count : 1);
   }
   return values;
 }
@@ -51,8 +51,8 @@ void MetricLog::record_step(Series& series, const MetricValue& value) {
   if (peers_ == nullptr || !series.sync_dist || series.rank_zero_only) {
     publish_step(series, value);
   } else if (ledger_ == evaluation_.get()) {
-    publish_step(series,
-                 peers_->reduce(at::scalar_tensor(value.value(), at::kDouble), series.reduction));
+    const at::Tensor own = at::scalar_tensor(value.value(), at::kDouble);
+    publish_step(series, value.replaced(peers_->reduce(own, series.reduction).item<double>()));
   } else {
     // Reducing it now would put a round trip in every batch, so that waits until it is used.
     series.latest = value;
@@ -88,6 +88,7 @@ std::vector<MetricLog::Series*> MetricLog::merge_totals(const List& reports) {
   for (auto& [key, total] : merged) {
     Series& own = ledger_->series[key];
     if (own.metric) total.metric = own.metric;
+    total.latest = own.latest;
     own = std::move(total);
     changed.push_back(&own);
   }
@@ -104,7 +105,7 @@ void MetricLog::synchronize() {
   for (const auto& [key, series] : ledger_->series) {
     if (!series.latest) continue;
     steps[series.step_name] =
-        Dict{{"value", series.latest->value()}, {"reduction", to_value(series.reduction)}};
+        Dict{{"value", series.latest->dump()}, {"reduction", to_value(series.reduction)}};
   }
   const List reports = peers_->all_gather_object(
       Dict{{"steps", std::move(steps)},
@@ -112,12 +113,12 @@ void MetricLog::synchronize() {
            {"callback", peers_->ranks().global == 0 ? dump_metrics(callback_) : Dict()}});
 
   for (const auto& [name, value] : reports[0].at("callback").as_dict()) {
-    if (peers_->ranks().global != 0) callback_[name.as_string()] = value.as_double();
+    if (peers_->ranks().global != 0) callback_[name.as_string()] = MetricValue::read(value);
   }
-  const Dict merged = merge_step_values(reports);
+  const MetricMap merged = merge_step_values(reports);
   for (auto& [key, series] : ledger_->series) {
     if (!std::exchange(series.latest, std::nullopt)) continue;
-    const MetricValue value = merged.at(series.step_name).as_double();
+    const MetricValue& value = merged.at(series.step_name);
     for (MetricMap* values : {&ledger_->unsent_step, &logged_, &progress_bar_, &callback_}) {
       if (const auto found = values->find(series.step_name); found != values->end()) {
         found->second = value;

@@ -7,7 +7,9 @@ namespace {
 
 MetricMap read_metrics(const Value& tree) {
   MetricMap metrics;
-  for (const auto& [name, value] : tree.as_dict()) metrics[name.as_string()] = value.as_double();
+  for (const auto& [name, value] : tree.as_dict()) {
+    metrics[name.as_string()] = MetricValue::read(value);
+  }
   return metrics;
 }
 
@@ -22,7 +24,7 @@ Value name_among(const StatefulMetrics& metrics, const std::shared_ptr<StatefulM
 
 Dict dump_metrics(const MetricMap& metrics) {
   Dict dict;
-  for (const auto& [name, value] : metrics) dict[name] = value.value();
+  for (const auto& [name, value] : metrics) dict[name] = value.dump();
   return dict;
 }
 
@@ -34,9 +36,10 @@ Value MetricLog::Series::dump(const SeriesKey& key, const StatefulMetrics& metri
                 {"prog_bar", prog_bar},
                 {"logger", logger},
                 {"reduction", to_value(reduction)},
-                {"total", total ? total->value() : Value()},
+                {"total", total ? total->dump() : Value()},
                 {"weight", weight},
                 {"metric", name_among(metrics, metric)}};
+  if (rank_zero_only) saved["rank_zero_only"] = true;
   if (!loaders.empty()) {
     saved.update({{"loader", std::get<2>(key)}, {"loaders", List(loaders.begin(), loaders.end())}});
   }
@@ -49,9 +52,12 @@ std::pair<SeriesKey, MetricLog::Series> MetricLog::Series::read(const Value& sav
                 .on_epoch = saved.at("on_epoch").as_bool(),
                 .prog_bar = saved.at("prog_bar").as_bool(),
                 .logger = saved.at("logger").as_bool(),
+                .rank_zero_only = saved.find("rank_zero_only") != nullptr,
                 .reduction = from_value<Reduction>(saved.at("reduction")),
                 .weight = saved.at("weight").as_double()};
-  if (const Value& total = saved.at("total"); !total.is_null()) series.total = total.as_double();
+  if (const Value& total = saved.at("total"); !total.is_null()) {
+    series.total = MetricValue::read(total);
+  }
   if (const Value& owner = saved.at("metric"); owner.is_string()) {
     if (metrics.contains(owner.as_string())) series.metric = metrics.at(owner.as_string());
   }
@@ -65,8 +71,9 @@ std::pair<SeriesKey, MetricLog::Series> MetricLog::Series::read(const Value& sav
 
 Value MetricLog::state_dict(const StatefulMetrics& metrics) const {
   List all_series;
-  for (const auto& [key, series] : training_->series)
+  for (const auto& [key, series] : training_->series) {
     all_series.push_back(series.dump(key, metrics));
+  }
   Dict gathered;
   for (const auto& [name, metric] : metrics) gathered[name] = metric->state_dict();
   return Dict{{"series", std::move(all_series)},

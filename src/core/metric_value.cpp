@@ -11,11 +11,12 @@
 
 namespace nt {
 
-MetricValue::MetricValue(const at::Tensor& tensor) {
-  if (!tensor.is_cpu()) {
-    *this = on_device(tensor);
-  } else {
+MetricValue::MetricValue(const at::Tensor& tensor)
+    : is_float64_(tensor.scalar_type() == at::kDouble) {
+  if (tensor.is_cpu()) {
     number_ = tensor.item<double>();
+  } else {
+    *this = on_device(tensor);
   }
 }
 
@@ -23,6 +24,7 @@ MetricValue MetricValue::on_device(const at::Tensor& tensor) {
   const auto widest = tensor.is_mps() ? at::kFloat : at::kDouble;
   MetricValue result;
   result.pending_ = tensor.detach().reshape({}).to(widest, /*non_blocking=*/false, /*copy=*/true);
+  result.is_float64_ = tensor.scalar_type() == at::kDouble;
   return result;
 }
 
@@ -30,38 +32,55 @@ double MetricValue::value() const { return ready() ? number_ : pending_.item<dou
 
 at::Tensor MetricValue::tensor() const {
   // Half precision is too coarse for a metric, even where it is the default.
-  const auto type = c10::promoteTypes(c10::get_default_dtype_as_scalartype(), at::kFloat);
+  const auto type = c10::promoteTypes(c10::get_default_dtype_as_scalartype(),
+                                      is_float64_ ? at::kDouble : at::kFloat);
   return ready() ? at::scalar_tensor(number_, type) : pending_.to(type, false, /*copy=*/true);
 }
 
+Value MetricValue::dump() const {
+  return is_float64_ ? Value(at::scalar_tensor(value(), at::kDouble)) : Value(value());
+}
+
+MetricValue MetricValue::read(const Value& saved) {
+  return saved.is_number() ? MetricValue(saved.as_double()) : MetricValue(as_tensor(saved));
+}
+
+MetricValue MetricValue::replaced(double number) const {
+  MetricValue result(number);
+  result.is_float64_ = is_float64_;
+  return result;
+}
+
 MetricValue MetricValue::scaled(double factor) const {
-  MetricValue result(number_ * factor);
+  MetricValue result = replaced(number_ * factor);
   if (!ready()) result.pending_ = pending_.mul(factor);
   return result;
 }
 
 MetricValue MetricValue::divided(double divisor) const {
-  MetricValue result(number_ / divisor);
+  MetricValue result = replaced(number_ / divisor);
   if (!ready()) result.pending_ = pending_.div(divisor);
   return result;
 }
 
 MetricValue MetricValue::combined(const MetricValue& other, Reduction reduction) const {
+  if (ready() && !other.ready()) return other.combined(*this, reduction);
   const bool adds = reduction == Reduction::mean || reduction == Reduction::sum;
-  if (ready() && other.ready()) {
-    if (adds || std::isnan(other.number_)) return number_ + other.number_;
-    return reduction == Reduction::min ? std::min(number_, other.number_)
-                                       : std::max(number_, other.number_);
-  }
-  if (ready()) return other.combined(*this, reduction);
-  const at::Tensor second =
-      other.ready() ? at::scalar_tensor(other.number_, pending_.options()) : other.pending_;
+  const bool least = reduction == Reduction::min;
   MetricValue result;
-  if (adds) {
-    result.pending_ = pending_.add(second);
+  result.is_float64_ = is_float64_ || other.is_float64_;
+  if (!ready()) {
+    const at::Tensor second =
+        other.ready() ? at::scalar_tensor(other.number_, pending_.options()) : other.pending_;
+    if (adds) {
+      result.pending_ = pending_.add(second);
+    } else {
+      result.pending_ = least ? pending_.minimum(second) : pending_.maximum(second);
+    }
+  } else if (adds || std::isnan(other.number_)) {
+    result.number_ = number_ + other.number_;
   } else {
-    result.pending_ =
-        reduction == Reduction::min ? pending_.minimum(second) : pending_.maximum(second);
+    result.number_ = least ? std::min(number_, other.number_) : std::max(number_, other.number_);
   }
   return result;
 }

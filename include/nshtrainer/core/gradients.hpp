@@ -14,9 +14,6 @@ NT_API std::vector<at::Tensor> gradients_of(const std::vector<at::Tensor>& param
 /// The p-norm of each tensor, stacked; empty if there are no tensors.
 NT_API at::Tensor norms_of(const std::vector<at::Tensor>& tensors, double p = 2);
 
-/// The p-norm of all the tensors' elements together.
-NT_API at::Tensor total_norm(const std::vector<at::Tensor>& tensors, double p = 2);
-
 /// Clips the parameters' gradients in place, wherever the strategy keeps them.
 NT_API void clip_gradients(const std::vector<at::Tensor>& parameters, const Clipping& clipping,
                            const Strategy& strategy = {});

@@ -3,6 +3,7 @@
 #include <functional>
 #include <memory>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "nshtrainer/core/batch.hpp"
@@ -69,7 +70,7 @@ class NT_API MetricLog {
   Numbers epoch_results(int64_t loader) const;
   /// Starts the selected stage's next epoch.
   void reset_epoch();
-  /// Lets go of unfinished epochs, and keeps the latest values.
+  /// Lets go of unfinished epochs, resetting their stateful metrics, and keeps the latest values.
   void drop_epochs();
   /// Forgets every value.
   void clear();

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <map>
 #include <memory>
 #include <optional>
@@ -31,9 +32,16 @@ class NT_API MetricValue {
   bool ready() const { return !pending_.defined(); }
   /// The number.
   double value() const;
-  /// The number as a tensor of the default floating type.
+  /// The number as a tensor: float64 if it came from one, and else of the default floating type.
   at::Tensor tensor() const;
 
+  /// The number as a leaf, for a checkpoint or another rank.
+  Value dump() const;
+  /// Restores what `dump` gave.
+  static MetricValue read(const Value& saved);
+
+  /// Another number, of this one's precision.
+  MetricValue replaced(double number) const;
   /// This times `factor`.
   MetricValue scaled(double factor) const;
   /// This over `divisor`.
@@ -44,6 +52,7 @@ class NT_API MetricValue {
  private:
   double number_ = 0;
   at::Tensor pending_;
+  bool is_float64_ = false;
 };
 
 /// Values by metric name.

@@ -58,7 +58,7 @@ TEST_F(Gradients, OverflowCancelsTheUpdateAndTheSchedulersStep) {
 TEST_F(Gradients, ClippingAndHooksSeeTheTrueGradient) {
   struct Norm : Callback {
     void on_before_optimizer_step(nt::Run&, Optimizer& optimizer) override {
-      seen = total_norm(gradients_of(optimizer.parameters())).item<double>();
+      seen = Strategy().total_norm(gradients_of(optimizer.parameters())).item<double>();
     }
     double seen = 0;
   };
