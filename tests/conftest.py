@@ -5,6 +5,8 @@ import numpy
 import pytest
 import torch
 
+from jobs import two_machines
+
 pytest.register_assert_rewrite("twins")
 
 # A shell starts background jobs with Ctrl-C ignored, and some tests press it.
@@ -21,3 +23,9 @@ def with_the_same_draws():
     random.seed(0)
     numpy.random.seed(0)
     torch.default_generator.manual_seed(0)
+
+
+@pytest.fixture
+def machines():
+    with two_machines() as prefixes:
+        yield prefixes

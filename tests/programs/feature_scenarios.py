@@ -105,6 +105,11 @@ class Balanced(Recording):
         self.seen[-len(batch) :] = [batch.tolist()]
 
 
+class Sized(list):
+    def data_sizes(self, indices):
+        return [SIZES[index] for index in indices]
+
+
 @scenario
 def balanced(ranks):
     def fit(name, **settings):
@@ -115,7 +120,8 @@ def balanced(ranks):
 
     before, _ = fit("broken", max_steps=5)
     after, state = fit("broken")
-    return {"broken": (before + after, state), "whole": fit("whole")}
+    sampler = nt.data.BalancedBatchSampler(DistributedSampler(Sized(range(24))), batch_size=3)
+    return {"broken": (before + after, state), "whole": fit("whole"), "by the dataset": [*sampler]}
 
 
 class Doubling(Net):

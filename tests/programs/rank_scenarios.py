@@ -182,8 +182,8 @@ def collectives(ranks):
         def setup(self, stage):
             own = torch.tensor(float(self.global_rank), requires_grad=True)
             strategy = self.trainer.strategy
-            if ranks > 1:
-                self.all_gather(own, sync_grads=True).sum().backward()
+            self.all_gather(own, sync_grads=True).sum().backward()
+            group, _ = torch.distributed.new_subgroups_by_enumeration([[0], [*range(1, ranks)]])
             self.said = {
                 "prepared": (self.prepared, Path(f"prepared_{ranks}").exists()),
                 "mean": strategy.reduce(own).item(),
@@ -191,6 +191,7 @@ def collectives(ranks):
                 "gathered": torch.as_tensor(self.all_gather({"n": self.global_rank})["n"]).tolist(),
                 "gradient": own.grad,
                 "objects": strategy.all_gather_object({self.global_rank}),
+                "objects of a group": strategy.all_gather_object(self.global_rank, group),
                 "broadcast": strategy.broadcast(self.global_rank, ranks - 1),
                 "any": strategy.reduce_boolean_decision(self.global_rank == 1, all=False),
             }
@@ -236,7 +237,10 @@ class Noise(Dataset):
 def draws(ranks):
     class Drawing(Net):
         def setup(self, stage):
-            self.record = {"split": random_split(range(20), [10, 10])[0].indices, "draws": []}
+            self.record |= {"split": random_split(range(20), [10, 10])[0].indices, "draws": []}
+
+        def on_train_start(self):
+            self.record["started"] = self.net[0].weight.tolist()
 
         def training_step(self, batch, batch_idx):
             self.record["draws"] += [*batch.flatten().tolist(), torch.rand(()).item()]
@@ -245,7 +249,10 @@ def draws(ranks):
     def record(**settings):
         model = Drawing()
         torch.seed()
-        trainer(ranks, **settings).fit(model, DataLoader(Noise(), 2, num_workers=2))
+        run = trainer(ranks, **settings)
+        model.net[0].reset_parameters()
+        model.record = {"built": model.net[0].weight.tolist()}
+        run.fit(model, DataLoader(Noise(), 2, num_workers=2))
         return model.record
 
     return {"first": record(seed=0), "again": record(seed=0), "unseeded": record()}
@@ -278,6 +285,13 @@ def samplers(ranks):
         assert len(run.train_dataloader) == model.length == len(loader) // ranks
         seen[name] = model.seen
     return seen
+
+
+@scenario
+def unshared(ranks):
+    model = Recording()
+    trainer(ranks, max_epochs=1, use_distributed_sampler=False).fit(model, DataLoader(range(6)))
+    return model.seen
 
 
 @scenario

@@ -1,5 +1,7 @@
 // A small run with dropout, shuffling and a scheduler. regression.py is its twin.
 
+#include <torch/nn/modules/batchnorm.h>
+
 #include <csignal>
 #include <iostream>
 
@@ -9,12 +11,14 @@ namespace {
 
 struct Hparams {
   int64_t hidden = 8;
+  bool batch_norm = false;
   int64_t signal = 0;
   int64_t signal_at_batch = -1;
   std::optional<int64_t> signal_rank;
 
   static void describe(nt::Fields<Hparams>& f) {
     f.add("hidden", &Hparams::hidden, "Width of the hidden layer.");
+    f.add("batch_norm", &Hparams::batch_norm, "Normalize the input.");
     f.add("signal", &Hparams::signal, "The signal that the run sends itself; with 0, it throws.");
     f.add("signal_at_batch", &Hparams::signal_at_batch,
           "The batch, over all epochs, that sends it.");
@@ -22,13 +26,18 @@ struct Hparams {
   }
 };
 
+nt::MLP network(const Hparams& hparams) {
+  std::vector<torch::nn::AnyModule> first;
+  if (hparams.batch_norm) first.emplace_back(torch::nn::BatchNorm1d(4));
+  return nt::MLP({4, hparams.hidden, 1},
+                 {.nonlinearity = nt::TanhNonlinearityConfig{}, .dropout = 0.2},
+                 {.pre_layers = first});
+}
+
 class Regression : public nt::Module<Hparams, nt::Example> {
  public:
   explicit Regression(const Hparams& hparams)
-      : Module(hparams),
-        net_(register_module(
-            "net", nt::MLP({4, hparams.hidden, 1},
-                           {.nonlinearity = nt::TanhNonlinearityConfig{}, .dropout = 0.2}))) {}
+      : Module(hparams), net_(register_module("net", network(hparams))) {}
 
   nt::StepOutput training_step(const nt::Example& batch, int64_t) override {
     const int64_t rank = run().ranks().global;

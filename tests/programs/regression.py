@@ -12,6 +12,7 @@ from nshtrainer import configs
 
 class Hparams(nt.Config):
     hidden: int = 8
+    batch_norm: bool = False
     signal: int = 0
     signal_at_batch: int = -1
     signal_rank: int | None = None
@@ -24,7 +25,8 @@ class Regression(nt.LightningModuleBase[Hparams]):
 
     def __init__(self, hparams):
         super().__init__(hparams)
-        self.net = nt.nn.MLP([4, self.hparams.hidden, 1], activation="tanh", dropout=0.2)
+        first = [torch.nn.BatchNorm1d(4)] if self.hparams.batch_norm else []
+        self.net = nt.nn.MLP([4, self.hparams.hidden, 1], "tanh", dropout=0.2, pre_layers=first)
 
     def training_step(self, batch, batch_idx):
         done = self.current_epoch * self.trainer.num_training_batches + batch_idx

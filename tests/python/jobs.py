@@ -6,9 +6,18 @@ import shutil
 import signal
 import socket
 import subprocess
+import sys
 import time
+from pathlib import Path
 
 import pytest
+
+BUILT = Path(__file__).parents[2] / "build/tests/programs"
+REGRESSION = {
+    "C++": [BUILT / "regression"],
+    "Python": [sys.executable, Path(__file__).parents[1] / "programs/regression.py"],
+}
+either_language = pytest.mark.parametrize("language", REGRESSION)
 
 # Shorter than the programs' own timeouts, so that waiting for those counts as a hang.
 PATIENCE = 60
@@ -62,6 +71,13 @@ class Job:
             os.killpg(self.process.pid, signal.SIGKILL)
         self.process.wait()
         self.process.stdout.close()
+
+
+def finish(command, status=0, folder=".", patience=PATIENCE, **variables):
+    """Runs the command until no process of it is left, and gives the output."""
+    with contextlib.closing(Job(["env", "--chdir", folder, *command], **variables)) as job:
+        assert job.end(patience) == status, job.output
+    return job.output
 
 
 @contextlib.contextmanager

@@ -11,19 +11,13 @@ from pathlib import Path
 import pytest
 import torch
 
-from jobs import Job, free_port, two_machines, wait_until
+from jobs import REGRESSION, Job, finish, free_port, wait_until
 from slurm import running_slurm
 
 ROOT = Path(__file__).parents[2]
 SETTINGS = ["trainer.seed=0", "trainer.max_epochs=3", "trainer.accumulate_grad_batches=2"]
-CPP = [ROOT / "build/tests/programs/regression", *SETTINGS]
+CPP = [*REGRESSION["C++"], *SETTINGS]
 ENDLESS = "trainer.max_epochs=1000000"
-
-
-def finish(command, status=0, **variables):
-    with contextlib.closing(Job(command, **variables)) as job:
-        assert job.end() == status, job.output
-    return job.output
 
 
 def outcome(folder=Path()):
@@ -36,7 +30,9 @@ def outcome(folder=Path()):
 @pytest.fixture(scope="module")
 def self_launched(tmp_path_factory):
     folder = tmp_path_factory.mktemp("self_launched")
-    finish(["env", "--chdir", folder, *CPP, "trainer.devices=2"])
+    output = finish([*CPP, "trainer.devices=2"], folder=folder)
+    # Rank 0 alone prints its progress, and plainly.
+    assert output.count("Epoch 2  4/4") == 1 and not set(output) & set("\r\x1b")
     weights, updates = outcome(folder)
     # One process would make four updates an epoch.
     assert updates == 3 * 2
@@ -174,12 +170,6 @@ def test_an_lsf_job_is_requeued_and_finishes_its_run(assert_same_run, exit_scrip
     assert_same_run()
 
 
-@pytest.fixture
-def machines():
-    with two_machines() as prefixes:
-        yield prefixes
-
-
 @contextlib.contextmanager
 def on_both(machines, *settings):
     with contextlib.ExitStack() as stack:
@@ -194,6 +184,24 @@ def on_both(machines, *settings):
 def test_two_machines_train_together(machines, assert_same_run):
     with on_both(machines) as jobs:
         assert [job.end() for job in jobs] == [0, 0], [job.output for job in jobs]
+    assert_same_run()
+
+
+def test_the_number_of_machines_comes_from_srun_unless_that_is_turned_off(
+    machines, assert_same_run
+):
+    def task(node):
+        counts = dict.fromkeys(["SLURM_STEP_NUM_TASKS", "SLURM_STEP_NUM_NODES"], 2)
+        place = {"SLURM_PROCID": node, "SLURM_NODEID": node, "SLURM_LOCALID": 0}
+        step = {"SLURM_JOB_ID": 1, "SLURM_STEP_ID": 0, "SLURM_STEP_NODELIST": "192.0.2.[1-2]"}
+        return counts | place | step
+
+    fixed = [*machines[0], *CPP, "trainer.auto_determine_num_nodes=false"]
+    output = finish(fixed, status=1, **task(0))
+    assert "num_nodes is 1" in output and "2 nodes" in output
+    with contextlib.closing(Job([*machines[1], *CPP], **task(1))) as second:
+        finish([*machines[0], *CPP], **task(0))
+        assert second.end() == 0, second.output
     assert_same_run()
 
 

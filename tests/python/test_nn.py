@@ -56,6 +56,16 @@ def test_an_mlp_names_its_parameters_by_their_positions():
     assert (list(net.state_dict()), len(net)) == (names.split(), 7)
 
 
+def test_a_layer_with_one_output_has_a_bias_only_on_request():
+    assert MLP([2, 1])[0].bias is None
+    assert MLP([2, 1], config=MLPConfig(no_bias_scalar=False))[0].bias is not None
+
+
+def test_an_mlp_takes_its_dropout_and_its_seed_from_its_config():
+    net = MLP([2, 2], config=MLPConfig(dropout=0.3, seed=7))
+    assert net[1].p == 0.3 and torch.equal(net[0].weight, MLP([2, 2], seed=7)[0].weight)
+
+
 def test_an_mlps_arguments_win_over_its_config():
     config = MLPConfig(nonlinearity=TanhNonlinearityConfig(), bias=False, ln="post", residual=True)
     net = MLP([4, 5, 4], bias=True, post_layers=[nn.Identity()], config=config)

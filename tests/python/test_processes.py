@@ -14,15 +14,11 @@ import pytest
 import torch
 
 import regression
+from jobs import REGRESSION, either_language
 from nshtrainer.checkpoint import verify_checkpoint
 
 ROOT = Path(__file__).parents[2]
-PROGRAMS = {
-    "C++": [ROOT / "build/tests/programs/regression"],
-    "Python": [sys.executable, regression.__file__],
-}
 KILLS = int(os.environ.get("NSHTRAINER_TEST_KILLS", "6"))
-either_language = pytest.mark.parametrize("language", PROGRAMS)
 
 
 def arguments(run_id, **settings):
@@ -41,7 +37,7 @@ def arguments(run_id, **settings):
 
 def run(language, run_id, status=0, **settings):
     result = subprocess.run(
-        [*PROGRAMS[language], *arguments(run_id, **settings)], capture_output=True, text=True
+        [*REGRESSION[language], *arguments(run_id, **settings)], capture_output=True, text=True
     )
     assert result.returncode == status, result.stderr
     return result
@@ -89,12 +85,21 @@ def test_a_run_stopped_at_random_updates_equals_an_unbroken_one(language):
     assert csv("broken") == csv("whole")
 
 
-def test_a_run_crosses_between_the_languages():
-    regression.main(arguments("whole"))
-    regression.main(arguments("mixed", max_steps=2))
-    run("C++", "mixed", max_steps=7, seed=1)
-    regression.main(arguments("mixed", seed=2))
+def test_a_run_crosses_between_the_languages_with_its_buffers_and_optimizer_state():
+    model = {"model.batch_norm": "true"}
+    regression.main(arguments("whole", **model))
+    regression.main(arguments("mixed", max_steps=2, **model))
+    run("C++", "mixed", max_steps=7, seed=1, **model)
+    assert learned("mixed")[0]["net.0.num_batches_tracked"].dtype == torch.int64
+    regression.main(arguments("mixed", seed=2, **model))
     torch.testing.assert_close(learned("mixed"), learned("whole"))
+
+
+def test_cpp_names_each_weight_of_pythons_that_does_not_fit():
+    regression.main(arguments("run", max_steps=1))
+    errors = run("C++", "run", status=1, **{"model.batch_norm": "true"}).stderr
+    assert "net.0.running_mean: missing" in errors
+    assert "net.0.weight: expected shape [4], got [8, 4]" in errors
 
 
 def test_torch_alone_opens_a_checkpoint():
@@ -115,7 +120,7 @@ def test_format_1_opens_and_resumes(language):
 
 @pytest.mark.timeout(60 + 5 * KILLS)
 def test_a_kill_at_any_moment_leaves_a_last_checkpoint_that_resumes():
-    command = [*PROGRAMS["C++"], *arguments("run", max_epochs=-1, **{"model.hidden": 20_000})]
+    command = [*REGRESSION["C++"], *arguments("run", max_epochs=-1, **{"model.hidden": 20_000})]
     pick, step = random.Random(0), -1
     for _ in range(KILLS):
         with subprocess.Popen(
@@ -140,7 +145,7 @@ def test_a_kill_at_any_moment_leaves_a_last_checkpoint_that_resumes():
 
 def test_a_full_disk_is_an_error_that_keeps_the_earlier_checkpoint():
     run("C++", "run", max_epochs=1, **{"model.hidden": 20_000})
-    command = [*PROGRAMS["C++"], *arguments("run", **{"model.hidden": 20_000})]
+    command = [*REGRESSION["C++"], *arguments("run", **{"model.hidden": 20_000})]
     limited = ["bash", "-c", 'trap "" XFSZ; ulimit -f 200; exec "$@"', "limited", *command]
     result = subprocess.run(limited, capture_output=True, text=True)
     assert result.returncode == 1 and "cannot write" in result.stderr
@@ -152,7 +157,7 @@ def test_a_read_only_folder_is_an_error_that_keeps_the_earlier_checkpoint():
     last("run").with_suffix("").chmod(0o555)
     # Root may write anywhere, unless it gives that power up.
     unprivileged = ["setpriv", "--bounding-set=-dac_override"] if os.geteuid() == 0 else []
-    command = [*unprivileged, *PROGRAMS["C++"], *arguments("run")]
+    command = [*unprivileged, *REGRESSION["C++"], *arguments("run")]
     result = subprocess.run(command, capture_output=True, text=True)
     assert result.returncode == 1 and "Permission denied" in result.stderr
     assert verify_checkpoint(last("run")) and learned("run")[2] == 4

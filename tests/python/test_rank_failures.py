@@ -3,27 +3,21 @@
 import contextlib
 import os
 import signal
-import sys
 from pathlib import Path
 
 import pytest
 import torch
 
 import regression
-from jobs import Job
+from jobs import REGRESSION, Job, either_language
 from nshtrainer.checkpoint import verify_checkpoint
 
-PROGRAMS = {
-    "C++": [Path(__file__).parents[2] / "build/tests/programs/regression"],
-    "Python": [sys.executable, regression.__file__],
-}
 SETTINGS = ["trainer.seed=0", "trainer.devices=2", "trainer.accumulate_grad_batches=4"]
-either_language = pytest.mark.parametrize("language", PROGRAMS)
 
 
 def run(language, *settings, **variables):
     """The status and the output, once no process is left."""
-    command = [*PROGRAMS[language], *SETTINGS, "trainer.max_epochs=3", *settings]
+    command = [*REGRESSION[language], *SETTINGS, "trainer.max_epochs=3", *settings]
     with contextlib.closing(Job(command, **variables)) as job:
         return job.end(), job.output
 
@@ -71,20 +65,24 @@ def test_sigterm_on_one_rank_stops_all_at_one_update():
     torch.testing.assert_close(broken, whole, rtol=0, atol=0)
 
 
-@either_language
-def test_the_requeue_signal_on_one_rank_saves_and_requeues_once(language):
+@pytest.fixture
+def slurm_job():
+    """The variables of a job whose `scontrol` notes its arguments in `calls`."""
     Path("scontrol").write_text('#!/bin/sh\necho "$@" >>calls\n')
     Path("scontrol").chmod(0o755)
-    job = {
-        "SLURM_JOB_ID": 12,
-        "SLURM_JOB_NAME": "job",
-        "PATH": f"{Path.cwd()}:{os.environ['PATH']}",
-    }
-    status, output = run(language, *sends(signal.SIGUSR1, rank=1), **job)
+    path = f"{Path.cwd()}:{os.environ['PATH']}"
+    return {"SLURM_JOB_ID": 12, "SLURM_JOB_NAME": "job", "PATH": path}
+
+
+@either_language
+def test_the_requeue_signal_on_one_rank_saves_and_requeues_once(language, slurm_job):
+    status, output = run(language, *sends(signal.SIGUSR1, rank=1), **slurm_job)
     assert status == (143 if language == "Python" else -signal.SIGTERM), output
     assert saved(run_folder(), "hpc_ckpt_1.ckpt")[0] == 2
 
-    status, output = run(language, *sends(signal.SIGUSR1, rank=1), **job, SLURM_RESTART_COUNT=1)
+    status, output = run(
+        language, *sends(signal.SIGUSR1, rank=1), **slurm_job, SLURM_RESTART_COUNT=1
+    )
     assert status == 0, output
     assert Path("calls").read_text() == "requeue 12\n"
     requeued = saved(run_folder())
@@ -99,3 +97,14 @@ def test_a_job_that_is_restarted_after_an_error_resumes_its_run():
     assert run("C++", *sends(0, rank=1), **job)[0] > 0
     _, output = run("C++", *sends(0, rank=1), **job, SLURM_RESTART_COUNT=1)
     assert f"restoring from {run_folder().resolve()}" in output
+
+
+def test_a_requeued_job_goes_on_from_its_own_checkpoint_and_not_the_configs(slurm_job):
+    regression.main(["trainer.id=first", "trainer.max_steps=1"])
+    start = Path("nshtrainer_logs/first/checkpoint/last.ckpt")
+    plugin = 'trainer.plugins=[{"name": "slurm_environment", "requeue_signal": "SIGUSR2"}]'
+    settings = [f"trainer.ckpt_path={start}", plugin, *sends(signal.SIGUSR2, rank=1)]
+    assert run("C++", *settings, **slurm_job)[0] == -signal.SIGTERM
+    # From the config's checkpoint it would come to the signal again.
+    status, output = run("C++", *settings, **slurm_job, SLURM_RESTART_COUNT=1)
+    assert status == 0 and "hpc_ckpt_1.ckpt" in output, output

@@ -1,6 +1,5 @@
 """Batch norm, balanced batches and the built-in components on two ranks."""
 
-import subprocess
 import sys
 
 import pytest
@@ -9,18 +8,15 @@ from torch.utils.data import BatchSampler, DistributedSampler, RandomSampler
 
 import feature_scenarios
 import nshtrainer as nt
-from feature_scenarios import SCENARIOS, SIZES
+from feature_scenarios import SCENARIOS, SIZES, Sized
+from jobs import finish
 from nshtrainer.data import BalancedBatchSampler
-
-pytestmark = pytest.mark.timeout(300)
 
 
 @pytest.fixture(scope="module")
 def launch(tmp_path_factory):
     folder = tmp_path_factory.mktemp("features")
-    command = [sys.executable, feature_scenarios.__file__, "2"]
-    done = subprocess.run(command, cwd=folder, capture_output=True, text=True, timeout=280)
-    assert done.returncode == 0, done.stderr
+    finish([sys.executable, feature_scenarios.__file__, "2"], folder=folder, patience=280)
     ranks = [torch.load(folder / f"rank_{rank}.pt", weights_only=False) for rank in range(2)]
     return {name: [own[name] for own in ranks] for name in SCENARIOS}
 
@@ -52,6 +48,11 @@ def test_balancing_evens_out_each_step_and_keeps_its_samples(launch):
     assert sum(map(gap, balanced)) < sum(map(gap, plain)) / 2
 
 
+def test_a_datasets_own_sizes_balance_as_a_functions_do(launch):
+    for own in launch["balanced"]:
+        assert own["by the dataset"] == own["whole"][0][:4]
+
+
 def test_balanced_batches_resume_exactly(launch):
     for own in launch["balanced"]:
         torch.testing.assert_close(own["broken"], own["whole"], rtol=0, atol=0)
@@ -59,10 +60,6 @@ def test_balanced_batches_resume_exactly(launch):
 
 def test_one_process_gets_plain_batches_from_any_distributed_sampler():
     from lightning.fabric.utilities.distributed import DistributedSamplerWrapper
-
-    class Sized(list):
-        def data_sizes(self, indices):
-            return indices
 
     samples = Sized(range(5))
     inner = torch.utils.data.SequentialSampler(samples)

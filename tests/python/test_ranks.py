@@ -1,6 +1,5 @@
 """Python on two and three ranks, which the script launches itself."""
 
-import contextlib
 import sys
 
 import pytest
@@ -8,15 +7,13 @@ import torch
 
 import nshtrainer as nt
 import rank_scenarios
-from jobs import Job
+from jobs import finish
 
 
 @pytest.fixture(scope="module", params=[2, 3])
 def launch(request, tmp_path_factory):
     folder, count = tmp_path_factory.mktemp("ranks"), request.param
-    command = [sys.executable, rank_scenarios.__file__, str(count)]
-    with contextlib.closing(Job(["env", "--chdir", folder, *command])) as job:
-        assert job.end(patience=240) == 0, job.output
+    finish([sys.executable, rank_scenarios.__file__, str(count)], folder=folder, patience=240)
     return [torch.load(folder / f"rank_{rank}.pt", weights_only=False) for rank in range(count)]
 
 
@@ -63,6 +60,7 @@ def test_collectives(launch):
             "gathered": list(range(count)),
             "gradient": count,
             "objects": [{other} for other in range(count)],
+            "objects of a group": [rank] if rank == 0 else list(range(1, count)),
             "broadcast": count - 1,
             "any": True,
         }
@@ -83,14 +81,26 @@ def test_splits_are_shared_and_noise_is_not(launch, run):
     assert len(set(draws)) >= len(draws) - 1
 
 
+@pytest.mark.parametrize(("run", "built_alike"), [("first", True), ("unseeded", False)])
+def test_all_ranks_start_from_the_weights_of_rank_zero(launch, run, built_alike):
+    records = [own[run] for own in results(launch, "draws")]
+    assert (records[0]["built"] == records[1]["built"]) == built_alike
+    assert all(record["started"] == records[0]["built"] for record in records)
+
+
 def test_a_seeded_rerun_draws_the_same(launch):
-    assert all(own["first"] == own["again"] for own in results(launch, "draws"))
+    for own in results(launch, "draws"):
+        assert own["first"] == own["again"]
 
 
 @pytest.mark.parametrize("sampler", ["weighted", "batches", "unbatched", "workers"])
 def test_any_sampler_is_shared_out(launch, sampler):
     seen = [index for own in results(launch, "samplers") for index in own[sampler]]
     assert sorted(seen) == list(range(12))
+
+
+def test_every_rank_sees_everything_without_the_distributed_sampler(launch):
+    assert results(launch, "unshared") == [list(range(6))] * len(launch)
 
 
 def test_an_epoch_ends_with_the_shortest_stream(launch):

@@ -112,6 +112,9 @@ def test_kernel_settings_reach_torch(monkeypatch):
         make_trainer(deterministic="warn")
         assert torch.is_deterministic_algorithms_warn_only_enabled()
         assert torch.are_deterministic_algorithms_enabled() and not torch.backends.cudnn.benchmark
+        make_trainer(deterministic=True)
+        assert torch.are_deterministic_algorithms_enabled()
+        assert not torch.is_deterministic_algorithms_warn_only_enabled()
     finally:
         make_trainer(deterministic=False, set_float32_matmul_precision="highest")
     assert not torch.are_deterministic_algorithms_enabled()
@@ -207,8 +210,3 @@ def test_the_rate_monitors_config_adds_momentum_and_decay_at_its_interval():
         [0],
         [0],
     ]
-
-
-def test_a_layer_with_one_output_has_a_bias_only_on_request():
-    assert nt.nn.MLP([2, 1])[0].bias is None
-    assert configs.MLPConfig(no_bias_scalar=False).create_module([2, 1])[0].bias is not None

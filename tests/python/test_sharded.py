@@ -1,9 +1,10 @@
 """FSDP and DeepSpeed on two ranks, with DDP as the oracle."""
 
 import functools
-import subprocess
+import json
 import sys
 import types
+from pathlib import Path
 
 import pytest
 import torch
@@ -11,7 +12,9 @@ from torch import nn
 from torch.utils.data import DataLoader
 
 import nshtrainer as nt
+import sharded_refusals
 import sharded_scenarios
+from jobs import finish
 from nshtrainer._sharded.fsdp_units import choose_units
 from nshtrainer.utilities import MisconfigurationException
 from sharded_scenarios import DATA, FSDP, LIKE_DDP, AdamNet, Block, trainer
@@ -30,14 +33,14 @@ def launch(tmp_path_factory):
     def run(*strategies):
         folder = tmp_path_factory.mktemp("sharded")
         command = [sys.executable, sharded_scenarios.__file__, *strategies]
-        done = subprocess.run(command, cwd=folder, capture_output=True, text=True, timeout=360)
+        output = finish(command, status=1, folder=folder, patience=360)
         files = sorted(folder.glob("rank_*.pt"))
         ranks = [torch.load(file, weights_only=False) for file in files]
-        return types.SimpleNamespace(ranks=ranks, folder=folder, stderr=done.stderr)
+        return types.SimpleNamespace(ranks=ranks, folder=folder, output=output)
 
     def results_of(strategy):
         results = run(*(STAGES if strategy in STAGES else [strategy]))
-        assert len(results.ranks) == 2, results.stderr
+        assert len(results.ranks) == 2, results.output
         return results
 
     return results_of
@@ -98,15 +101,23 @@ def test_a_checkpoint_passes_between_strategies_and_numbers_of_ranks(launch, str
 def test_resuming_inside_a_window_says_what_is_lost(launch, strategy):
     results = launch(strategy)
     assert results.ranks[0][strategy, "resumed_inside_a_window"] == 2
-    assert "the next update lacks some batches" in results.stderr
+    assert "the next update lacks some batches" in results.output
 
 
 @pytest.mark.parametrize("strategy", STRATEGIES[:2])
 def test_a_batch_that_one_rank_skips_is_an_error_and_no_part_is_saved(launch, strategy):
     results = launch(strategy)
-    assert "some ranks skipped a batch that others did not" in results.stderr
-    assert "no checkpoint can be saved after a failure" in results.stderr
+    assert "some ranks skipped a batch that others did not" in results.output
+    assert "no checkpoint can be saved after a failure" in results.output
     assert not list(results.folder.glob("after_failure/*"))
+
+
+@pytest.mark.parametrize("strategy", STRATEGIES[:1] + STRATEGIES[-1:])
+def test_what_cannot_be_done_on_shards_is_refused(strategy):
+    finish([sys.executable, sharded_refusals.__file__, strategy], patience=360)
+    errors = json.loads(Path("errors.json").read_text())
+    complaints = {name: text for name, (text, _) in sharded_refusals.cases_of(strategy).items()}
+    assert {name: errors[name] for name in complaints if complaints[name] not in errors[name]} == {}
 
 
 def test_one_rank_trains_without_shards():

@@ -1,7 +1,6 @@
 """Ranks that are spawned or forked for one entry point."""
 
 import os
-import subprocess
 import sys
 from pathlib import Path
 
@@ -10,6 +9,7 @@ import torch
 
 import nshtrainer as nt
 import temporary_ranks
+from jobs import finish
 from models import NO_FILES, Model, loader
 from nshtrainer.utilities.exceptions import MisconfigurationException
 
@@ -20,10 +20,6 @@ pytestmark = pytest.mark.timeout(240)
 def with_our_modules(monkeypatch):
     folders = (Path(nt.__file__).parents[1], Path(temporary_ranks.__file__).parent)
     monkeypatch.setenv("PYTHONPATH", os.pathsep.join(map(str, folders)))
-
-
-def python(*arguments):
-    return subprocess.run([sys.executable, *arguments], capture_output=True, text=True, timeout=200)
 
 
 def check_results(setting_on_rank_one):
@@ -38,8 +34,7 @@ def check_results(setting_on_rank_one):
     ("strategy", "setting"), [("ddp_spawn", "as imported"), ("ddp_fork", "changed")]
 )
 def test_a_script_fits_and_tests_as_one_process_does(strategy, setting):
-    done = python(temporary_ranks.__file__, strategy, "2")
-    assert done.returncode == 0, done.stderr
+    finish([sys.executable, temporary_ranks.__file__, strategy, "2"], patience=200)
     check_results(setting)
 
 
@@ -56,10 +51,9 @@ def test_a_notebook_fits_and_tests_as_one_process_does(tmp_path, monkeypatch):
 
 def test_spawning_needs_a_main_guard():
     Path("script.py").write_text("from temporary_ranks import main\nmain('ddp_spawn', 2)")
-    done = python("script.py")
-    assert done.returncode == 1
-    assert "a spawned rank could not start" in done.stderr
-    assert "if __name__ == '__main__'" in done.stderr
+    output = finish([sys.executable, "script.py"], status=1, patience=200)
+    assert "a spawned rank could not start" in output
+    assert "if __name__ == '__main__'" in output
 
 
 def test_spawning_names_what_cannot_be_pickled():

@@ -128,21 +128,22 @@ def test_the_chosen_module_is_watched_and_the_code_is_sent(tmp_path, monkeypatch
     assert not model.layer.weight._backward_hooks
 
 
-def test_the_configs_own_settings_reach_the_client(tmp_path, monkeypatch):
+@pytest.mark.parametrize("graph", [True, False])
+def test_the_configs_own_settings_reach_the_client(graph, tmp_path, monkeypatch):
     # Were `offline` ignored, this would record nothing, and still send nothing.
     monkeypatch.setenv("WANDB_MODE", "disabled")
     monkeypatch.setenv("NSHRUNNER_SNAPSHOT_DIR", str(Path(__file__).parent))
     wandb.teardown()  # The client reads its variables once.
     (tmp_path / "own").mkdir()
     own = {"log_dir": tmp_path / "own", "project": "own", "offline": True, "priority": -1}
-    logger = WandbLoggerConfig(**own, log_code=None, watch={"log_graph": False}, log_model="none")
+    logger = WandbLoggerConfig(**own, log_code=None, watch={"log_graph": graph}, log_model="none")
     try:
         trainer = fit(loggers=[logger, {"name": "csv"}], project="the trainer's")
     finally:
         wandb.teardown()
     assert isinstance(trainer.loggers[1], WandbLogger) and list(Path("own").rglob("*.wandb"))
     assert recorded("run")[0].project == "own"
-    assert not recorded("artifact") and not list(Path().rglob("*.graph.json"))
+    assert not recorded("artifact") and any(Path().rglob("*.graph.json")) == graph
 
 
 def test_without_its_callback_configs_the_logger_brings_no_callbacks():

@@ -10,9 +10,9 @@ from pathlib import Path
 import pytest
 import torch
 
-from jobs import Job, free_port, two_machines, wait_until
+from jobs import BUILT, Job, free_port, wait_until
 
-PROGRAM = Path(__file__).parents[2] / "build/tests/programs/world"
+PROGRAM = BUILT / "world"
 MEET = "join launch group"
 STUCK = "await=never"
 
@@ -213,12 +213,6 @@ def test_a_signal_ends_the_wait_for_other_ranks(start):
     job.process.send_signal(signal.SIGTERM)
     assert job.end() == 1
     assert "stopped by SIGTERM" in job.output
-
-
-@pytest.fixture
-def machines():
-    with two_machines() as prefixes:
-        yield prefixes
 
 
 def on_machines(start, machines, steps, **variables):
