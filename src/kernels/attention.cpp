@@ -163,7 +163,9 @@ std::tuple<at::Tensor, at::Tensor> routed_attention(const at::Tensor& query, con
     return at::cpu::_scaled_dot_product_flash_attention_for_cpu(query, key, value, dropout, causal,
                                                                 mask, scale);
   }
-  const at::Tensor output = at::empty_like(query);
+  at::Tensor output = at::empty_like(query);
+  // The layout that torch infers from a query that overlaps itself may scatter the features.
+  if (output.stride(3) != 1) output = allocate(query.sizes());
   const at::Tensor log_totals =
       allocate({query.size(0), query.size(2), query.size(1)}).transpose(1, 2);
   for_each_query_block(attention, [&](const QueryBlock& block) {

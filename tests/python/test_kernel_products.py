@@ -147,6 +147,13 @@ def test_attention_with_a_mask_that_hides_everything_from_some_queries(shape, th
     assert_rounds_like_torch(attend, heads(100, 0), heads(50, 1), heads(50, 2))
 
 
+@routed
+def test_attention_for_queries_that_overlap_in_memory():
+    query, key = noise(4, 3, 95).unfold(2, 64, 1), noise(4, 3, 40, 64)
+    ours = inside(lambda: scaled_dot_product_attention(query, key, key))
+    torch.testing.assert_close(ours, scaled_dot_product_attention(query.contiguous(), key, key))
+
+
 def test_attention_passes_nan_on():
     query = heads(64, 0)
     query[1, 2, 5, 0] = math.nan
