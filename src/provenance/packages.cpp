@@ -18,6 +18,14 @@ std::string release_numbers(const std::string& version) {
   return release;
 }
 
+// The URL in `name @ url ; marker` may hold a password or a token anywhere.
+std::string without_url(const std::string& requirement) {
+  const size_t at = requirement.find('@');
+  if (at == std::string::npos) return requirement;
+  const size_t marker = std::min(requirement.find(" ;", at), requirement.size());
+  return parsing::trimmed(requirement.substr(0, at)) + requirement.substr(marker);
+}
+
 // The headers end at the first empty line, and an indented line continues the one before it.
 EnvironmentPackageConfig read_package(const fs::path& metadata) {
   EnvironmentPackageConfig package;
@@ -33,7 +41,7 @@ EnvironmentPackageConfig read_package(const fs::path& metadata) {
     if (key == "Summary") package.summary = text;
     if (key == "Author") package.author = text;
     if (key == "License" || key == "License-Expression") package.license = text;
-    if (key == "Requires-Dist") package.requirements->push_back(text);
+    if (key == "Requires-Dist") package.requirements->push_back(without_url(text));
   }
   return package;
 }

@@ -40,6 +40,16 @@ def test_a_package_with_stray_bytes_does_not_end_the_run(tmp_path, monkeypatch):
     assert (package.version, package.path) == ("1.2.3", tmp_path)
 
 
+def test_a_requirements_url_is_left_out_with_any_token_in_it(tmp_path, monkeypatch):
+    (tmp_path / "private.egg-info").write_text(
+        "Name: private\n"
+        "Requires-Dist: a@ git+https://me:secret@example.org/a@v1\n"
+        "Requires-Dist: b[c] @ https://example.org/b.whl?key=;secret ; extra == 'd'\n"
+    )
+    monkeypatch.syspath_prepend(tmp_path)
+    assert capture_environment().python_packages["private"].requires == ["a", "b[c] ; extra == 'd'"]
+
+
 def test_the_process_is_this_one(monkeypatch):
     monkeypatch.setenv("PL_GLOBAL_SEED", "7")
     monkeypatch.setenv("PL_SEED_WORKERS", "1")
