@@ -43,30 +43,36 @@ std::unique_ptr<Scope> MixedPrecision::step_scope() {
 }
 
 at::Tensor MixedPrecision::scale(const at::Tensor& loss) {
-  return scales_loss() ? loss.to(c10::promoteTypes(loss.scalar_type(), at::kFloat)) * scale_ : loss;
+  if (!scales_loss()) return loss;
+  // Backward may add to gradients that were unscaled for an update which did not follow.
+  for (const auto& item : unscaled_) scale_gradients(gradients_of(item.second), scale_);
+  unscaled_.clear();
+  applied_scale_ = scale_;
+  return loss.to(c10::promoteTypes(loss.scalar_type(), at::kFloat)) * scale_;
 }
 
 void MixedPrecision::unscale(Optimizer& optimizer) {
-  if (!scales_loss() || overflowed_.contains(&optimizer)) return;
+  if (!scales_loss() || unscaled_.contains(&optimizer)) return;
+  const std::vector<at::Tensor>& parameters = unscaled_[&optimizer] = optimizer.parameters();
   const c10::NoGradGuard no_grad;
   std::map<std::pair<std::string, c10::ScalarType>, std::vector<at::Tensor>> alike;
-  for (const at::Tensor& gradient : gradients_of(optimizer.parameters())) {
+  for (const at::Tensor& gradient : gradients_of(parameters)) {
     alike[{gradient.device().str(), gradient.scalar_type()}].push_back(
         gradient.is_sparse() ? gradient._values() : gradient);
   }
-  bool& overflowed = overflowed_[&optimizer];
   for (const auto& [kind, gradients] : alike) {
     at::Tensor found = at::zeros({}, gradients[0].options().dtype(at::kFloat));
     at::_amp_foreach_non_finite_check_and_unscale_(gradients, found,
-                                                   at::full_like(found, 1 / scale_));
-    overflowed = overflowed || found.item<float>() != 0;
+                                                   at::full_like(found, 1 / applied_scale_));
+    if (found.item<float>() != 0) overflowed_.insert(&optimizer);
   }
 }
 
 bool MixedPrecision::accept_update(Optimizer& optimizer) {
   if (!scales_loss()) return true;
   unscale(optimizer);
-  const bool overflowed = overflowed_.extract(&optimizer).mapped();
+  unscaled_.erase(&optimizer);
+  const bool overflowed = overflowed_.erase(&optimizer) > 0;
   clean_updates_ = overflowed ? 0 : clean_updates_ + 1;
   if (overflowed) {
     scale_ *= backoff_factor_;
@@ -87,7 +93,9 @@ Value MixedPrecision::state_dict() const {
 }
 
 void MixedPrecision::load_state_dict(const Value& state) {
-  scale_ = state.at("scale").as_double();
+  unscaled_.clear();
+  overflowed_.clear();
+  applied_scale_ = scale_ = state.at("scale").as_double();
   growth_factor_ = state.at("growth_factor").as_double();
   backoff_factor_ = state.at("backoff_factor").as_double();
   growth_interval_ = state.at("growth_interval").as_int();

@@ -1,6 +1,8 @@
 #pragma once
 
 #include <map>
+#include <set>
+#include <vector>
 
 #include "nshtrainer/core/plugin.hpp"
 
@@ -29,7 +31,11 @@ class MixedPrecision final : public Precision {
   double backoff_factor_ = 0.5;
   int64_t growth_interval_ = 2000;
   int64_t clean_updates_ = 0;
-  std::map<const Optimizer*, bool> overflowed_;  // Of each optimizer unscaled in this update.
+  // That of the latest loss, which gradients keep when another optimizer's update changes `scale_`.
+  double applied_scale_ = scale_;
+  // The parameters of each optimizer whose gradients have been unscaled and not yet applied.
+  std::map<const Optimizer*, std::vector<at::Tensor>> unscaled_;
+  std::set<const Optimizer*> overflowed_;
 };
 
 }  // namespace nt
