@@ -51,6 +51,7 @@ void CsvLogger::save() {
 
 // What a checkpoint counts must not be lost to a kill, so it is sent on its way.
 Value CsvLogger::bookmark() {
+  if (process_rank() != 0) return {};
   writer_.wait();
   const int64_t rows = file_->size() + std::ssize(unwritten_);
   start_flush();

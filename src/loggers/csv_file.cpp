@@ -2,7 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
-#include <set>
+#include <iterator>
 #include <span>
 
 #include "loggers/superseded.hpp"
@@ -42,96 +42,106 @@ std::vector<std::string> split_cells(std::string_view line) {
   return cells;
 }
 
-std::string table_text(const std::vector<std::string>& columns,
-                       std::span<const std::vector<std::string>> rows) {
-  std::string text = join(columns, ",") + '\n';
-  for (const auto& row : rows) text += join(row, ",") + '\n';
-  return text;
-}
-
 size_t column_of(const std::vector<std::string>& sorted_columns, const std::string& cell) {
   return std::ranges::lower_bound(sorted_columns, cell) - sorted_columns.begin();
 }
 
-}  // namespace
-
-// A last line without its newline is what a kill leaves, and is dropped.
-std::vector<CsvFile::Cells> CsvFile::read_rows() {
-  if (!std::filesystem::exists(path_)) return {};
-  const std::string content = read_file(path_);
-  std::string_view rest = content;
-  if (rest.starts_with("\xEF\xBB\xBF")) rest.remove_prefix(3);
-  std::vector<Cells> lines;
-  for (size_t end = rest.find('\n'); end != std::string_view::npos; end = rest.find('\n')) {
-    lines.push_back(split_cells(rest.substr(0, end)));
-    rest.remove_prefix(end + 1);
-  }
-  if (lines.empty()) return {};
-  columns_ = std::move(lines.front());
-  lines.erase(lines.begin());
-  return lines;
-}
-
-void CsvFile::rewrite(const Cells& columns, const std::vector<Cells>& rows) {
-  std::vector<size_t> places(columns_.size());
-  std::ranges::transform(columns_, places.begin(),
-                         [&](const std::string& cell) { return column_of(columns, cell); });
-  std::vector<Cells> moved(rows.size(), Cells(columns.size()));
-  for (size_t row = 0; row < rows.size(); ++row) {
-    for (size_t i = 0; i < std::min(places.size(), rows[row].size()); ++i) {
-      moved[row][places[i]] = rows[row][i];
+// A file's lines. Rows are split one at a time, since all cells at once take many times the memory.
+class CsvLines {
+ public:
+  // A last line without its newline is what a kill leaves, and is dropped.
+  explicit CsvLines(const std::filesystem::path& path)
+      : content_(std::filesystem::exists(path) ? read_file(path) : "") {
+    std::string_view rest = content_;
+    if (rest.starts_with("\xEF\xBB\xBF")) rest.remove_prefix(3);
+    for (size_t end = rest.find('\n'); end != std::string_view::npos; end = rest.find('\n')) {
+      lines_.push_back(rest.substr(0, end));
+      rest.remove_prefix(end + 1);
     }
   }
-  write_file(path_, table_text(columns, moved));
-  columns_ = columns;
-  rows_ = std::ssize(rows);
+  CsvLines(const CsvLines&) = delete;
+  CsvLines& operator=(const CsvLines&) = delete;
+
+  std::vector<std::string> header() const {
+    return lines_.empty() ? std::vector<std::string>() : split_cells(lines_.front());
+  }
+  std::span<const std::string_view> rows() const {
+    return std::span(lines_).subspan(lines_.empty() ? 0 : 1);
+  }
+
+  // Some of the rows as a file with these columns, among which are all of its own.
+  std::string table(const std::vector<std::string>& sorted_columns,
+                    std::span<const std::string_view> some_rows) const {
+    std::vector<size_t> places;
+    for (const std::string& cell : header()) places.push_back(column_of(sorted_columns, cell));
+    std::string text = join(sorted_columns, ",") + '\n';
+    for (const std::string_view row : some_rows) {
+      std::vector<std::string> cells = split_cells(row);
+      std::vector<std::string> moved(sorted_columns.size());
+      for (size_t i = 0; i < std::min(places.size(), cells.size()); ++i) {
+        moved[places[i]] = std::move(cells[i]);
+      }
+      text += join(moved, ",") + '\n';
+    }
+    return text;
+  }
+
+ private:
+  std::string content_;
+  std::vector<std::string_view> lines_;
+};
+
+}  // namespace
+
+void CsvFile::rewrite(std::set<std::string> names, size_t most_rows) {
+  const CsvLines lines(path_);
+  std::ranges::move(lines.header(), std::inserter(names, names.end()));
+  std::vector columns(names.begin(), names.end());
+  const size_t rows = std::min(most_rows, lines.rows().size());
+  if (rows < lines.rows().size()) {
+    write_file(superseded_path(path_.parent_path(), ".csv"),
+               lines.table(columns, lines.rows().subspan(rows)));
+  }
+  const std::string text = columns.empty() ? "" : lines.table(columns, lines.rows().first(rows));
+  if (!text.empty()) write_file(path_, text);
+  columns_ = std::move(columns);
+  rows_ = static_cast<int64_t>(rows);
+  bytes_ = text.size();
 }
 
-void CsvFile::open() {
-  if (opened_) return;
-  const std::vector<Cells> rows = read_rows();
-  const std::set sorted(columns_.begin(), columns_.end());
-  if (!sorted.empty()) rewrite({sorted.begin(), sorted.end()}, rows);
-  opened_ = true;
+// Another logger may have added to the file, or a failed write have left half a line.
+void CsvFile::catch_up() {
+  std::error_code absent;
+  if (std::filesystem::file_size(path_, absent) != bytes_) rewrite({});
 }
 
 int64_t CsvFile::size() {
-  open();
+  catch_up();
   return rows_;
 }
 
 void CsvFile::append(const std::vector<Numbers>& rows) {
-  if (rows.empty()) return;
-  open();
-  std::set columns(columns_.begin(), columns_.end());
+  catch_up();
+  std::set names(columns_.begin(), columns_.end());
   for (const Numbers& row : rows) {
-    for (const auto& item : row) columns.insert(header_cell(item.first));
+    for (const auto& item : row) names.insert(header_cell(item.first));
   }
-  if (columns.size() > columns_.size() || !std::filesystem::exists(path_)) {
-    rewrite({columns.begin(), columns.end()}, read_rows());
-  }
+  if (names.size() > columns_.size()) rewrite(std::move(names));
   std::string text;
   for (const Numbers& row : rows) {
-    Cells cells(columns_.size());
+    std::vector<std::string> cells(columns_.size());
     for (const auto& [name, value] : row) {
       cells[column_of(columns_, header_cell(name))] = number_cell(name, value);
     }
     text += join(cells, ",") + '\n';
   }
-  // After a failed write the file may end in half a line, so it is read again before the next.
-  opened_ = false;
   append_to_file(path_, text);
-  opened_ = true;
   rows_ += std::ssize(rows);
+  bytes_ += text.size();
 }
 
 void CsvFile::keep_first(int64_t rows) {
-  if (size() <= rows) return;
-  std::vector<Cells> all = read_rows();
-  write_file(superseded_path(path_.parent_path(), ".csv"),
-             table_text(columns_, std::span(all).subspan(rows)));
-  all.resize(rows);
-  rewrite(columns_, all);
+  if (size() > rows) rewrite({}, rows);
 }
 
 }  // namespace nt

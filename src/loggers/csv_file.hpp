@@ -1,6 +1,8 @@
 #pragma once
 
+#include <cstdint>
 #include <filesystem>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -13,7 +15,7 @@ class CsvFile {
  public:
   explicit CsvFile(std::filesystem::path path) : path_(std::move(path)) {}
 
-  /// Adds rows.
+  /// Adds one row or more.
   void append(const std::vector<Numbers>& rows);
   /// The number of rows.
   int64_t size();
@@ -21,16 +23,13 @@ class CsvFile {
   void keep_first(int64_t rows);
 
  private:
-  using Cells = std::vector<std::string>;
-
-  void open();
-  std::vector<Cells> read_rows();
-  void rewrite(const Cells& columns, const std::vector<Cells>& rows);
+  void catch_up();
+  void rewrite(std::set<std::string> names, size_t most_rows = SIZE_MAX);
 
   std::filesystem::path path_;
-  bool opened_ = false;
-  Cells columns_;  // As they stand in the file, quotes included.
+  std::vector<std::string> columns_;  // As they stand in the file, quotes included.
   int64_t rows_ = 0;
+  uintmax_t bytes_ = 0;
 };
 
 }  // namespace nt

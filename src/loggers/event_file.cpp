@@ -44,7 +44,10 @@ fs::path find_event_file(const fs::path& folder) {
   fs::path newest;
   std::error_code absent;
   for (const fs::path& path : fs::directory_iterator(folder, absent)) {
-    if (path.extension() == kEventFileExtension) newest = std::max(newest, path);
+    const std::string name = path.filename();
+    if (name.starts_with(kEventFileStem) && name.ends_with(kEventFileExtension)) {
+      newest = std::max(newest, path);
+    }
   }
   return newest;
 }

@@ -80,6 +80,7 @@ void TensorBoardLogger::save() {
 }
 
 Value TensorBoardLogger::bookmark() {
+  if (process_rank() != 0) return {};
   add_hyperparameters();
   file_->hurry();
   return Dict{{"log", folder_.filename().string()}, {"events", file_->size()}};

@@ -45,6 +45,20 @@ TEST_F(Csv, ContinuesAFileThatASpreadsheetSaved) {
   EXPECT_EQ(content(), "\"b,c\",'=x,step\n1,,0\n2.0,5.0,1\n");
 }
 
+TEST_F(Csv, NoticesWhatAnotherLoggerHasAdded) {
+  CsvLogger other(folder.path());
+  const auto log = [](CsvLogger& writer, const char* name, int64_t step) {
+    writer.log_metrics({{name, 1}}, step);
+    writer.save();
+  };
+  log(logger, "b", 0);
+  log(other, "a", 1);
+  log(logger, "b", 2);
+  log(other, "z", 3);
+  log(logger, "c", 4);
+  EXPECT_EQ(content(), "a,b,c,step,z\n,1.0,,0,\n1.0,,,1,\n,1.0,,2,\n,,,3,1.0\n,,1.0,4,\n");
+}
+
 TEST_F(Csv, WritesWhatABookmarkCountsWithoutBeingSaved) {
   {
     CsvLogger killed(folder.path());
