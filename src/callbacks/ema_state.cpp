@@ -8,12 +8,19 @@
 namespace nt {
 namespace {
 
+// The strides tell a square weight from one that is tied to its transpose.
+using MemoryView = std::pair<const void*, std::vector<int64_t>>;
+
+MemoryView memory_of(const at::Tensor& tensor) {
+  return {tensor.const_data_ptr(), tensor.strides().vec()};
+}
+
 // The keys under which each tensor's memory appears; tied weights have several.
-std::multimap<const void*, Value> keys_by_memory(const Dict& weights) {
-  std::multimap<const void*, Value> keys;
+std::multimap<MemoryView, Value> keys_by_memory(const Dict& weights) {
+  std::multimap<MemoryView, Value> keys;
   for (const auto& [key, value] : weights) {
     const auto* tensor = value.get_if<at::Tensor>();
-    if (tensor != nullptr && tensor->has_storage()) keys.emplace(tensor->const_data_ptr(), key);
+    if (tensor != nullptr && tensor->has_storage()) keys.emplace(memory_of(*tensor), key);
   }
   return keys;
 }
@@ -52,7 +59,7 @@ void EMACallback::on_save_checkpoint(Run& run, Dict& checkpoint) {
   Dict& shown = state[averages ? "averaged" : "original"].as_dict();
   for (const Slot& slot : slots_) {
     const at::Tensor tensor = as_tensor(shown.at(slot.name));
-    const auto [first, last] = keys.equal_range(slot.parameter.const_data_ptr());
+    const auto [first, last] = keys.equal_range(memory_of(slot.parameter));
     bool held = false;
     for (auto key = first; key != last; ++key) held |= replace_weight(weights, key->second, tensor);
     if (first == last) replace_weight(weights, slot.name, tensor);

@@ -103,3 +103,17 @@ def test_bad_settings_are_refused():
         EMACallback(1.5)
     with pytest.raises(ValueError, match="two EMA callbacks"):
         fit(OneWeight(), [1], EMACallback(0.5), EMACallback(0.9))
+
+
+def test_a_square_weight_tied_to_its_transpose_is_saved_the_right_way_round():
+    class Mirrored(OneWeight):
+        def __init__(self):
+            super().__init__()
+            self.weight = torch.nn.Parameter(torch.arange(4.0).view(2, 2))
+            self.mirror = torch.nn.Parameter(self.weight.detach().t())
+
+    trainer = make_trainer(EMACallback(0.5))
+    trainer.fit(Mirrored(), numbers(2))
+    trainer.save_checkpoint("tied.ckpt")
+    saved = torch.load("tied.ckpt")["state_dict"]
+    assert saved["weight"].tolist() == saved["mirror"].t().tolist() == [[-0.5, 0.5], [1.5, 2.5]]
