@@ -1,6 +1,7 @@
 #include "checkpoint/tree.hpp"
 
 #include <ATen/ops/empty.h>
+#include <ATen/ops/zeros.h>
 
 #include <algorithm>
 
@@ -103,6 +104,7 @@ at::Tensor storage_bytes(const at::Tensor& tensor) {
 }
 
 at::Tensor with_plain_memory(const at::Tensor& tensor) {
+  if (tensor._is_zerotensor()) return at::zeros(tensor.sizes(), tensor.options());
   return tensor.is_conj() || tensor.is_neg() ? tensor.detach().resolve_conj().resolve_neg()
                                              : tensor;
 }

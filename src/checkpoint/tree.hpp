@@ -24,7 +24,7 @@ std::string find_foreign_part(const Value& tree);
 /// All the memory that a tensor is a view of, as a flat tensor of bytes on the same device.
 at::Tensor storage_bytes(const at::Tensor& tensor);
 
-/// The tensor with a lazy conjugation or negation carried out, so that its memory holds its values.
+/// The tensor with any lazy zeros, conjugation or negation written out in its memory.
 at::Tensor with_plain_memory(const at::Tensor& tensor);
 
 }  // namespace nt

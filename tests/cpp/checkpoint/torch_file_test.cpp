@@ -1,3 +1,4 @@
+#include <ATen/ops/_efficientzerotensor.h>
 #include <ATen/ops/arange.h>
 #include <caffe2/serialize/inline_container.h>
 
@@ -56,6 +57,11 @@ TEST_F(TorchFile, ViewsShareTheirMemoryAfterLoading) {
   const List loaded = read_bytes(file_bytes(List{base, view})).state.as_list();
   EXPECT_TRUE(as_tensor(loaded[1]).equal(view));
   EXPECT_TRUE(as_tensor(loaded[1]).is_alias_of(as_tensor(loaded[0])));
+}
+
+TEST_F(TorchFile, KeepsZerosThatHaveNoMemory) {
+  const Value loaded = read_bytes(file_bytes(at::_efficientzerotensor({3}))).state;
+  EXPECT_TRUE(as_tensor(loaded).equal(at::full({3}, 0.0)));
 }
 
 TEST_F(TorchFile, NamesWhatItCannotWrite) {
