@@ -3,6 +3,7 @@
 #include <ATen/core/LegacyTypeDispatch.h>
 #include <ATen/ops/dot.h>
 #include <ATen/ops/linalg_vector_norm.h>
+#include <ATen/ops/scalar_tensor.h>
 
 #include <algorithm>
 #include <cmath>
@@ -76,21 +77,21 @@ Norms measure_norms(const Strategy& strategy, const std::vector<at::Tensor>& par
   return norms;
 }
 
-void log_norm_of_each(Run& run, const std::string& stem, double p, const NamedTensors& parameters,
-                      bool of_gradients) {
+MetricMap norm_of_each(const Strategy& strategy, const std::string& stem, double p,
+                       const NamedTensors& parameters, bool of_gradients) {
   std::vector<const std::string*> names;
   std::vector<at::Tensor> tensors;
   for (const auto& [name, parameter] : parameters) {
-    if (!run.strategy().own_gradient(parameter).defined()) continue;
+    if (!strategy.own_gradient(parameter).defined()) continue;
     names.push_back(&name);
     tensors.push_back(parameter);
   }
-  if (tensors.empty()) return;
-  MetricLog& log = run.metrics();
-  const Norms norms = measure_norms(run.strategy(), tensors, of_gradients, p, /*each=*/true);
+  if (tensors.empty()) return {};
+  const Norms norms = measure_norms(strategy, tensors, of_gradients, p, /*each=*/true);
   const std::string prefix = stem + format_exact(p) + "_norm";
-  for (size_t i = 0; i < names.size(); ++i) log.log(prefix + '/' + *names[i], norms.each[i]);
-  log.log(prefix + "_total", norms.total);
+  MetricMap values{{prefix + "_total", norms.total}};
+  for (size_t i = 0; i < names.size(); ++i) values.emplace(prefix + '/' + *names[i], norms.each[i]);
+  return values;
 }
 
 std::string norm_prefix(Run& run, const Optimizer& optimizer) {
@@ -109,7 +110,24 @@ void NormLoggingCallback::on_train_epoch_start(Run& run) {
   parameters_ = run.model().parameter_list();
 }
 
+// Under manual optimization, the model clips before the step is announced.
+void NormLoggingCallback::on_after_backward(Run& run) {
+  early_.clear();
+  if (run.model().automatic_optimization() || run.strategy().has_local_gradients()) return;
+  const auto loss_scale = run.precision().scale(at::scalar_tensor(1, at::kDouble)).item<double>();
+  for (const auto& optimizer : run.optimizers()) {
+    early_[optimizer.get()] = measure(run, *optimizer, loss_scale);
+  }
+}
+
 void NormLoggingCallback::on_before_optimizer_step(Run& run, Optimizer& optimizer) {
+  const auto early = early_.extract(&optimizer);
+  const MetricMap values = early ? std::move(early.mapped()) : measure(run, optimizer, 1);
+  for (const auto& [name, value] : values) run.metrics().log(name, value);
+}
+
+MetricMap NormLoggingCallback::measure(Run& run, const Optimizer& optimizer,
+                                       double loss_scale) const {
   std::vector<at::Tensor> stepped = optimizer.parameters();
   std::erase_if(stepped, [&](const at::Tensor& parameter) {
     return !run.strategy().own_gradient(parameter).defined();
@@ -124,18 +142,24 @@ void NormLoggingCallback::on_before_optimizer_step(Run& run, Optimizer& optimize
   const NamedTensors& named = run.precision().scales_loss() ? unscaled : parameters_;
 
   const std::string prefix = norm_prefix(run, optimizer);
+  MetricMap values;
   for (const NormField& field : kNormFields) {
     if (!is_on(config_.*field.member)) continue;
     const double p = norm_order(config_.*field.member);
     const std::string stem = prefix + (field.of_gradients ? "grad_" : "param_");
+    MetricMap norms;
     if (field.per_parameter) {
-      log_norm_of_each(run, stem, p, named, field.of_gradients);
+      norms = norm_of_each(run.strategy(), stem, p, named, field.of_gradients);
     } else {
-      const Norms norms =
-          measure_norms(run.strategy(), stepped, field.of_gradients, p, /*each=*/false);
-      run.metrics().log(stem + "norm", norms.total);
+      norms[stem + "norm"] =
+          measure_norms(run.strategy(), stepped, field.of_gradients, p, /*each=*/false).total;
     }
+    if (field.of_gradients && loss_scale != 1) {
+      for (auto& item : norms) item.second = item.second.divided(loss_scale);
+    }
+    values.merge(norms);
   }
+  return values;
 }
 
 std::shared_ptr<Callback> NormLoggingCallbackConfig::create(const RunSettings&) const {

@@ -208,8 +208,9 @@ def test_clipping_by_hand_leaves_out_the_loss_scale():
             optimizer.step()
 
     model = Clipping()
-    fit(model, [3, 4], plugins=[LOSS_SCALING])
+    trainer = fit(model, [3, 4], plugins=[LOSS_SCALING], log_norms={"log_grad_norm": True})
     assert model.weight.item() == pytest.approx(0, abs=1e-5)
+    assert trainer.logger.values["train/grad_norm"] == [3, 4]
 
 
 def test_each_optimizer_has_its_own_norms():

@@ -1,9 +1,11 @@
 #pragma once
 
+#include <map>
 #include <string>
 #include <variant>
 
 #include "nshtrainer/callbacks/config.hpp"
+#include "nshtrainer/core/metric_value.hpp"
 
 namespace nt {
 
@@ -28,12 +30,17 @@ class NT_API NormLoggingCallback : public Callback {
   explicit NormLoggingCallback(const NormLoggingCallbackConfig& config);
 
   void on_train_epoch_start(Run& run) override;
+  void on_train_batch_start(Run&, const Batch&, const BatchPosition&) override { early_.clear(); }
+  void on_after_backward(Run& run) override;
   void on_before_optimizer_step(Run& run, Optimizer& optimizer) override;
   void on_train_end(Run&) override { parameters_.clear(); }
 
  private:
+  MetricMap measure(Run& run, const Optimizer& optimizer, double loss_scale) const;
+
   NormLoggingCallbackConfig config_;
   NamedTensors parameters_;
+  std::map<const Optimizer*, MetricMap> early_;  // What the latest manual backward left.
 };
 
 }  // namespace nt
