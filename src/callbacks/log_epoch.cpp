@@ -12,7 +12,7 @@ std::optional<double> epochs_trained(const Run& run) {
   const Progress& progress = run.progress();
   const auto whole = static_cast<double>(progress.epochs);
   const BatchCounts& counts = run.batch_counts(Stage::train);
-  if (!counts.empty() && counts[0]) {
+  if (!counts.empty() && counts[0] > 0) {
     return whole + static_cast<double>(progress.batches) / static_cast<double>(*counts[0]);
   }
   if (progress.phase == Phase::in_batch) return std::nullopt;
