@@ -38,7 +38,11 @@ Commit::Commit(CheckpointIO& io, std::vector<Destination> destinations,
     for (fs::path& old : prune) old = fs::absolute(old);
   }
   if (!metadata_) return;
-  if (metadata_->checkpoint_timestamp.empty()) metadata_->checkpoint_timestamp = format_timestamp();
+  const auto now = std::chrono::system_clock::now();
+  if (metadata_->checkpoint_timestamp.empty()) {
+    metadata_->checkpoint_timestamp = format_timestamp(now);
+  }
+  metadata_->unix_time = Duration(now.time_since_epoch()).count();
   metadata_->hparams = without_objects(std::move(metadata_->hparams));
   metadata_->metrics = without_objects(metadata_->metrics).as_dict();
 }
@@ -70,6 +74,13 @@ void Commit::link_and_prune() {
   for (const Destination& destination : destinations_) {
     for (const fs::path& old : destination.prune) prune(old);
   }
+}
+
+bool Commit::writes(const fs::path& path) const {
+  const fs::path real = in_real_folder(path);
+  return std::ranges::any_of(destinations_, [&](const Destination& destination) {
+    return real == in_real_folder(destination.path);
+  });
 }
 
 void Commit::store(const Value& state, const fs::path& path) {
@@ -133,11 +144,10 @@ void Commit::publish(const fs::path& path, const std::function<void()>& put_in_p
 
 void Commit::prune(const fs::path& path) {
   const fs::path real = in_real_folder(path);
-  const bool is_needed = std::ranges::any_of(destinations_, [&](const Destination& destination) {
-    return real == in_real_folder(destination.path) ||
-           (destination.link && real == in_real_folder(destination.link->target));
+  const bool is_linked = std::ranges::any_of(destinations_, [&](const Destination& destination) {
+    return destination.link && real == in_real_folder(destination.link->target);
   });
-  if (is_needed) return;
+  if (is_linked || writes(path)) return;
   attempt([&] { sidecar::remove_along(path, [&] { io_.remove(path); }); });
 }
 

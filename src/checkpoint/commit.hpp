@@ -24,6 +24,8 @@ class Commit {
   void clear_remains() const;
   /// The last step of `run`.
   void link_and_prune();
+  /// Whether this is one of the destinations; safe during `run`.
+  bool writes(const std::filesystem::path& path) const;
 
   /// The checkpoints that are in place, also after an error.
   std::vector<SavedCheckpoint> saved;

@@ -23,6 +23,7 @@ void CheckpointMetadata::describe(Fields<CheckpointMetadata>& f) {
   f.add("checkpoint_timestamp", &Self::checkpoint_timestamp, "When it was saved, in local time.")
       .required();
   f.add("start_timestamp", &Self::start_timestamp, "When training started, in local time.");
+  f.add("unix_time", &Self::unix_time, "When it was saved, in seconds since 1970 in UTC.");
   f.add("epoch", &Self::epoch, "The epoch, from 0.");
   f.add("global_step", &Self::global_step, "The optimizer steps taken.");
   f.add("training_time", &Self::training_time, "The time spent training.");

@@ -93,6 +93,10 @@ void CheckpointStore::complete(Destination destination) {
   for (const std::string& warning : commit.warnings) warn(warning);
 }
 
+bool CheckpointStore::is_writing(const std::filesystem::path& path) const {
+  return state_->commit && state_->commit->writes(path);
+}
+
 void CheckpointStore::wait() {
   if (state_->inherited_a_save()) {
     const State* abandoned = state_.release();

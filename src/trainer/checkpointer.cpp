@@ -4,6 +4,7 @@
 #include <c10/util/ScopeExit.h>
 
 #include "nshtrainer/support/error.hpp"
+#include "nshtrainer/support/links.hpp"
 #include "nshtrainer/support/text.hpp"
 #include "trainer/checkpoint_contents.hpp"
 #include "trainer/rank_state.hpp"
@@ -72,6 +73,14 @@ Destination Trainer::Checkpointer::sparing_named_file(Destination destination) c
 
 void Trainer::Checkpointer::request(Destination destination, bool weights_only) {
   requests_[weights_only].push_back(sparing_named_file(std::move(destination)));
+}
+
+bool Trainer::Checkpointer::is_taken(const std::filesystem::path& path) const {
+  const auto asks = [&](const Destination& destination) {
+    return in_real_folder(destination.path) == in_real_folder(path);
+  };
+  return std::filesystem::exists(path) || store_.is_writing(path) ||
+         std::ranges::any_of(requests_[false], asks) || std::ranges::any_of(requests_[true], asks);
 }
 
 void Trainer::Checkpointer::complete(Destination destination) {

@@ -15,6 +15,7 @@ class Trainer::Checkpointer final : public Checkpoints {
   void complete(Destination destination) override;
   void wait() override;
   void settle() override { carry_out(/*awaited=*/false); }
+  bool is_taken(const std::filesystem::path& path) const override;
   CheckpointMetadata describe() const override;
   std::optional<std::filesystem::path> source() const override { return loaded; }
   bool ready() const override { return ready_; }

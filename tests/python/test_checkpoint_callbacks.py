@@ -48,7 +48,7 @@ def test_the_files_have_the_documented_keys():
     before = datetime.now()
     trainer = fit(scored(1, 1, 1), name=["a", "b"], project="p")
     metadata = json.loads((FOLDER / "last.metadata.json").read_text())
-    assert " ".join(key for key in metadata if key != "kept_by") == (
+    assert " ".join(key for key in metadata if key not in ("kept_by", "unix_time")) == (
         "checkpoint_path checkpoint_filename checkpoint_checksum run_id name project "
         "checkpoint_timestamp start_timestamp epoch global_step training_time metrics environment "
         "hparams"
@@ -324,6 +324,18 @@ def test_a_second_run_in_a_folder_leaves_the_first_runs_last_checkpoint():
     assert saver.best_model_score == 15
     with pytest.raises(AttributeError, match="fixed"):
         saver.save_top_k = 2
+
+
+@pytest.mark.parametrize("schedule", [{}, {"every_n_train_steps": 5, "save_weights_only": True}])
+def test_two_callbacks_in_a_folder_never_take_the_same_name(schedule):
+    best = ModelCheckpoint("kept", monitor="score", save_last=True)
+    latest = ModelCheckpoint("kept", save_last=True, **schedule)
+    trainer = nt.Trainer(max_epochs=3, callbacks=[best, latest], **QUIET)
+    trainer.fit(scored(3, 1, 2), loader(), loader())
+    assert torch.load(best.best_model_path)["global_step"] == 10
+    assert torch.load(latest.best_model_path)["global_step"] == 15
+    assert best.last_model_path != latest.last_model_path
+    assert len(list(Path("kept").glob("*.ckpt"))) == 4
 
 
 def test_saving_by_step_waits_for_the_first_validation():

@@ -36,8 +36,11 @@ def test_metadata_describes_the_file(extra, tmp_path):
         environment=capture_environment(),
     )
     save_checkpoint({"w": torch.ones(3), "extra": extra}, path, given)
-    assert CheckpointMetadata.from_ckpt_path(path) == given.model_copy(
+    found = CheckpointMetadata.from_ckpt_path(path)
+    assert found.unix_time == pytest.approx(path.stat().st_mtime, abs=60)
+    assert found == given.model_copy(
         update={
+            "unix_time": found.unix_time,
             "checkpoint_path": Path(path.name),
             "checkpoint_filename": path.name,
             "checkpoint_checksum": hashlib.sha256(path.read_bytes()).hexdigest(),

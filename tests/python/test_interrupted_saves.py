@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import time
 from pathlib import Path
 
 import pytest
@@ -192,3 +193,39 @@ def test_model_checkpoint_takes_back_what_it_saved_after_the_checkpoint_resumed_
     expected = contents()
     fit(savers, 4, id="run", ckpt_path=KEPT / "mine1.ckpt")
     assert contents() == expected
+
+
+@pytest.mark.parametrize("monitor", [None, "score"])
+def test_resuming_with_a_lower_save_top_k_leaves_what_was_kept_before(monitor):
+    fit(lightning_style(monitor=monitor, save_top_k=-1), 4, id="run")
+    before = contents()
+    fit(lightning_style(monitor=monitor), 3, id="run", ckpt_path=KEPT / THIRD)
+    assert contents() == before
+
+
+def test_a_link_replaces_a_copy_but_not_a_checkpoint_of_its_own(caplog):
+    fit(best_and_last(1), 1)
+    shutil.copytree(KEPT, "copied")
+    copy("copied", KEPT)
+    fit(best_and_last(1), 2)
+    assert contents()["last.ckpt"] == (2 * BATCHES, f"last/{2 * BATCHES}.ckpt")
+
+    shutil.rmtree(KEPT)
+    fit(lightning_style(save_last=True), 1)
+    fit(best_and_last(1), 2, ckpt_path=KEPT / "last.ckpt")
+    assert contents()["last.ckpt"] == (BATCHES, None)
+    assert "last.ckpt is a checkpoint of its own" in caplog.text
+
+
+def test_the_newest_file_stays_the_newest_when_local_time_goes_back():
+    trained = []
+    watch = callback(on_train_epoch_start=lambda _, run, __: trained.append(run.current_epoch))
+    try:
+        with pytest.MonkeyPatch.context() as patch:
+            for epochs, zone in enumerate(("EAST-9", "WEST+8", "WEST+8"), 1):
+                patch.setenv("TZ", zone)
+                time.tzset()
+                fit(best_and_last(2), epochs, watch)
+    finally:
+        time.tzset()
+    assert trained == [0, 1, 2]

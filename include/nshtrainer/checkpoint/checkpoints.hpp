@@ -24,6 +24,8 @@ class NT_API Checkpoints : public std::enable_shared_from_this<Checkpoints> {
   /// Carries out the requests, and announces finished checkpoints; the trainer calls it.
   virtual void settle() = 0;
 
+  /// Whether a file has this name, or a checkpoint that is not yet written will; for rank 0.
+  virtual bool is_taken(const std::filesystem::path& path) const = 0;
   /// The counters and metrics that a checkpoint taken now would have in its metadata.
   virtual CheckpointMetadata describe() const = 0;
   /// The checkpoint that the entry point loaded, if any.

@@ -20,6 +20,7 @@ struct NT_API CheckpointMetadata {
   std::optional<std::string> kept_by;
   std::string checkpoint_timestamp;
   std::optional<std::string> start_timestamp;
+  std::optional<double> unix_time;
   int64_t epoch = 0;
   int64_t global_step = 0;
   Duration training_time{};

@@ -40,8 +40,8 @@ class NT_API CheckpointStore {
 
   /// Waits for the previous save, then writes the state once for all destinations. The caller may
   /// change its tensors as soon as this returns. A state that cannot be copied is written before
-  /// then. The metadata's path, file name and checksum are filled in, and its timestamp if it is
-  /// empty.
+  /// then. The metadata's path, file name, checksum and Unix time are filled in, and its timestamp
+  /// if it is empty.
   void save(Value state, std::vector<Destination> destinations,
             std::optional<CheckpointMetadata> metadata = std::nullopt);
 
@@ -55,6 +55,9 @@ class NT_API CheckpointStore {
 
   /// Waits, and does what a killed process left undone after it had written `destination.path`.
   void complete(Destination destination);
+
+  /// Whether the save under way, if any, has this destination.
+  bool is_writing(const std::filesystem::path& path) const;
 
   /// Waits until no save is under way.
   void wait();

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <span>
+#include <tuple>
 
 #include "nshtrainer/checkpoint/file_name.hpp"
 #include "nshtrainer/core/run.hpp"
@@ -23,6 +24,16 @@ bool is_whole(const SavedCheckpoint& saved) {
     return verify_checkpoint(saved.path);
   } catch (const IoError&) {
     return false;
+  }
+}
+
+// A copy that stands in for a link has the metadata of the file that it is a copy of.
+bool is_original(const std::filesystem::path& path) {
+  if (!std::filesystem::is_regular_file(std::filesystem::symlink_status(path))) return false;
+  try {
+    return CheckpointMetadata::from_ckpt_path(path).checkpoint_filename == path.filename();
+  } catch (const Error&) {
+    return true;
   }
 }
 
@@ -52,8 +63,10 @@ bool CheckpointBase::ends_epoch(const Run& run) {
 void CheckpointBase::find_earlier(Run& run) {
   kept_.clear();
   std::vector<SavedCheckpoint> found = list_checkpoints(options_.folder);
-  std::ranges::stable_sort(found, {},
-                           [](const auto& saved) { return saved.metadata->checkpoint_timestamp; });
+  // Local time can go backwards, but it is all that nshtrainer 1.5 wrote.
+  std::ranges::stable_sort(found, {}, [](const auto& saved) {
+    return std::tie(saved.metadata->unix_time, saved.metadata->checkpoint_timestamp);
+  });
   for (SavedCheckpoint& saved : found) {
     if (saved.metadata->run_id == run.settings().id) insert(std::move(saved));
   }
@@ -61,7 +74,13 @@ void CheckpointBase::find_earlier(Run& run) {
 
 void CheckpointBase::on_fit_start(Run& run) {
   first_step_ = run.global_step();
-  if (kept_.empty() || options_.topk == 0 || run.settings().fast_dev_run) return;
+  if (run.settings().fast_dev_run) return;
+  if (run.is_global_zero() && options_.link && is_original(*options_.link)) {
+    warn(concat(options_.link->string(), " is a checkpoint of its own, so it is left as it is and ",
+                "will not lead to this run's, which are in ", options_.folder.string()));
+    options_.link.reset();
+  }
+  if (kept_.empty() || options_.topk == 0) return;
   const int64_t places = std::min(options_.topk.value_or(std::ssize(kept_)), std::ssize(kept_));
   const bool unfinished = places < std::ssize(kept_) || link_lags();
   // The run may have had to resume from a file that would now be pruned.
@@ -99,12 +118,11 @@ size_t CheckpointBase::rank_of(const CheckpointMetadata& candidate) const {
   return std::ranges::partition_point(kept_, holds_place) - kept_.begin();
 }
 
-size_t CheckpointBase::insert(SavedCheckpoint checkpoint) {
+void CheckpointBase::insert(SavedCheckpoint checkpoint) {
   checkpoint.metadata->environment = {};
   checkpoint.metadata->hparams = {};
   const size_t rank = rank_of(*checkpoint.metadata);
   kept_.insert(kept_.begin() + static_cast<ptrdiff_t>(rank), std::move(checkpoint));
-  return rank;
 }
 
 // A killed process may have saved steps that the resumed one takes again.
@@ -117,7 +135,8 @@ bool CheckpointBase::is_replay_of(const CheckpointMetadata& candidate,
 }
 
 // A name is reused only where its file is about to be pruned anyway, or is saved anew.
-std::filesystem::path CheckpointBase::path_for(const CheckpointMetadata& candidate) const {
+std::filesystem::path CheckpointBase::path_for(const CheckpointMetadata& candidate,
+                                               const Checkpoints& checkpoints) const {
   Dict values = candidate.metrics;
   values["train_duration"] = format_duration_for_name(Clock::now() - built_);
   const std::string stem = format_file_name(options_.filename, values, options_.label_values);
@@ -125,7 +144,7 @@ std::filesystem::path CheckpointBase::path_for(const CheckpointMetadata& candida
     auto path = options_.folder / concat(stem, version > 0 ? concat("-v", version) : "", ".ckpt");
     const auto own = std::ranges::find(kept_, path, &SavedCheckpoint::path);
     const bool displaced = options_.topk && own - kept_.begin() + 1 >= *options_.topk;
-    const bool free = own == kept_.end() ? !std::filesystem::exists(path)
+    const bool free = own == kept_.end() ? !checkpoints.is_taken(path)
                                          : displaced || is_replay_of(candidate, *own->metadata);
     if (free || !options_.version_names) return path;
   }
@@ -137,7 +156,9 @@ void CheckpointBase::save_checkpoints(Run& run) {
   Collectives& peers = run.collectives();
   run.metrics().synchronize();
   CheckpointMetadata candidate = run.checkpoints().describe();
-  candidate.metrics.update({{"epoch", candidate.epoch}, {"step", candidate.global_step}});
+  // At the end of a fit, the current epoch is one that never ran.
+  const bool ended = run.progress().phase == Phase::between_epochs && candidate.epoch > 0;
+  candidate.metrics.update({{"epoch", candidate.epoch - ended}, {"step", candidate.global_step}});
   if (peers.decide(options_.topk && std::cmp_greater_equal(rank_of(candidate), *options_.topk)))
     return;
   if (peers.decide(!kept_.empty()) && run.checkpoints().diverged()) {
@@ -147,7 +168,8 @@ void CheckpointBase::save_checkpoints(Run& run) {
     }
     return;
   }
-  Destination destination{peers.broadcast(path_for(candidate).string()).as_string()};
+  Destination destination{
+      peers.broadcast(path_for(candidate, run.checkpoints()).string()).as_string()};
   std::erase_if(kept_,
                 [&](const SavedCheckpoint& saved) { return saved.path == destination.path; });
   insert({destination.path, candidate});

@@ -56,8 +56,10 @@ ModelCheckpoint::ModelCheckpoint(const ModelCheckpointOptions& options)
 void ModelCheckpoint::setup(Run& run, Entry entry) {
   if (options_.folder.empty()) options_.folder = run.settings().folder / "checkpoint";
   timed_save_ = run.now();
-  if (keeper_.empty())
-    keeper_ = concat(run.settings().id, ' ', options_.filename, ' ', state_key());
+  if (keeper_.empty()) {
+    keeper_ = concat(run.settings().id, ' ', options_.filename, ' ', arguments_.save_top_k, ' ',
+                     state_key());
+  }
   CheckpointBase::setup(run, entry);
 }
 
@@ -165,7 +167,11 @@ void ModelCheckpoint::save_last(Run& run) {
   if (!arguments_.save_last || !may_save(run)) return;
   if (last_path_ && run.checkpoints().diverged()) return;
   if (!last_path_) {
-    const size_t taken = arguments_.enable_version_counter ? last_files(options_.folder).size() : 0;
+    size_t taken = 0;
+    while (options_.version_names &&
+           run.checkpoints().is_taken(last_file(options_.folder, taken))) {
+      ++taken;
+    }
     last_path_ =
         run.collectives().broadcast(last_file(options_.folder, taken).string()).as_string();
   }
@@ -215,11 +221,13 @@ Value ModelCheckpoint::state_dict() const {
               {"best_k_models", scores},
               {"last_model_path", last_path_.value_or("").string()},
               {"top_saved_at", top_saved_at_},
+              {"save_top_k", arguments_.save_top_k},
               {"keeper", keeper_},
               {"displaced", to_value(displaced_)}};
 }
 
-// Files in another folder are another run's, and are left alone.
+// Files in another folder are another run's, and are left alone. So are those that only a higher
+// `save_top_k` kept.
 void ModelCheckpoint::load_state_dict(const Value& state) {
   if (const Value* step = state.find("top_saved_at")) top_saved_at_ = step->as_int();
   if (state.at("dirpath") != options_.folder.string()) return;
@@ -228,7 +236,8 @@ void ModelCheckpoint::load_state_dict(const Value& state) {
     displaced_.clear();
     for (const Value& name : state.at("displaced").as_list())
       displaced_.push_back(name.as_string());
-    restored_ = true;
+    const Value* top_k = state.find("save_top_k");
+    restored_ = top_k != nullptr && *top_k == arguments_.save_top_k;
   }
   const auto last = std::filesystem::path(state.at("last_model_path").as_string()).filename();
   if (!last.empty()) last_path_ = options_.folder / last;
@@ -242,6 +251,7 @@ void ModelCheckpoint::load_state_dict(const Value& state) {
                       .metrics = {{arguments_.monitor.value_or(""), saved_score(score)}}}});
   }
   if (!options_.ranking) std::ranges::reverse(kept_);
+  drop_surplus();
 }
 
 void ModelCheckpointOptions::describe(Fields<ModelCheckpointOptions>& f) {

@@ -109,6 +109,8 @@ TEST_F(Store, WritesOneSnapshotOnceWhileTrainingGoesOn) {
   as_tensor(state.at("a")).add_(1);
   EXPECT_TRUE(store.take_finished().empty());
   EXPECT_FALSE(fs::exists(best));
+  EXPECT_TRUE(store.is_writing(best));
+  EXPECT_FALSE(store.is_writing(folder_.path() / "best/b.ckpt"));
   gated_->gate.set_value();
   store.wait();
 

@@ -55,7 +55,7 @@ TEST_F(Saving, StepsAfterTheFinalIntervalAreSaved) {
       .dirpath = folder_.path(), .save_top_k = -1, .every_n_train_steps = 40});
   Trainer(local(), {.callbacks = {callback}}).fit(model_, values(range(100)));
   EXPECT_THAT(files_in(folder_.path()),
-              ElementsAre("epoch=0-step=40.ckpt", "epoch=0-step=80.ckpt", "epoch=1-step=100.ckpt"));
+              ElementsAre("epoch=0-step=100.ckpt", "epoch=0-step=40.ckpt", "epoch=0-step=80.ckpt"));
 }
 
 TEST_F(Saving, AnExplicitConfigReplacesTheDefaultAndARepeatedNameSurvives) {

@@ -64,8 +64,10 @@ class NT_API CheckpointBase : public Callback {
   virtual void find_earlier(Run& run);
   /// Asks for a checkpoint that `kept` will wait for.
   virtual void request(Run& run, Destination destination);
-  /// Puts a checkpoint in its place among those kept, and returns that place.
-  size_t insert(SavedCheckpoint checkpoint);
+  /// Puts a checkpoint in its place among those kept.
+  void insert(SavedCheckpoint checkpoint);
+  /// Stops keeping those beyond `topk`, and returns their paths.
+  std::vector<std::filesystem::path> drop_surplus();
 
   CheckpointOptions options_;
   std::vector<SavedCheckpoint> kept_;
@@ -73,8 +75,8 @@ class NT_API CheckpointBase : public Callback {
  private:
   size_t rank_of(const CheckpointMetadata& candidate) const;
   bool is_replay_of(const CheckpointMetadata& candidate, const CheckpointMetadata& saved) const;
-  std::filesystem::path path_for(const CheckpointMetadata& candidate) const;
-  std::vector<std::filesystem::path> drop_surplus();
+  std::filesystem::path path_for(const CheckpointMetadata& candidate,
+                                 const Checkpoints& checkpoints) const;
   bool link_lags() const;
 
   std::weak_ptr<Checkpoints> writer_;
