@@ -167,3 +167,8 @@ def test_configs_nest_in_a_users_model():
     loaded = Hparams.model_validate_json(hparams.model_dump_json())
     assert loaded == hparams
     assert loaded.pause.to_steps(10) == StepsConfig(value=3) == StepsConfig(value=3).to_steps(7)
+
+
+def test_a_duration_must_say_its_kind():
+    with pytest.raises(pydantic.ValidationError, match=r"step_size\.kind"):
+        StepLRConfig(step_size={"value": 3})

@@ -19,10 +19,16 @@ from pydantic import (
 from pydantic_core import CoreSchema, PydanticKnownError
 
 from nshtrainer import _native
-from nshtrainer._config.errors import for_nearest_member
+from nshtrainer._config.errors import error_at, for_nearest_member
 from nshtrainer._config.native_tree import format_duration
 from nshtrainer._config.registry import registry_of
-from nshtrainer._config.tables import FieldType, alternatives, class_of, declared_classes
+from nshtrainer._config.tables import (
+    FieldType,
+    alternatives,
+    class_of,
+    declared_classes,
+    find_table,
+)
 
 
 def read_duration(value: Any) -> Any:
@@ -46,6 +52,13 @@ def _read_tuple(value: Any) -> Any:
 def _refuse_flag(error_type: Literal["int_type", "float_type"], value: Any) -> Any:
     if isinstance(value, bool):
         raise PydanticKnownError(error_type)
+    return value
+
+
+def _require_tag(key: str, value: Any) -> Any:
+    """Pydantic would take the first class whose other fields fit."""
+    if isinstance(value, dict) and key not in value:
+        raise error_at((key,), "missing", "Field required", value)
     return value
 
 
@@ -112,6 +125,11 @@ def _union(field_type: FieldType, bounds: dict[str, float]) -> Any:
     if len(members) > 1:
         pick_member = functools.partial(_pick_member, field_type["description"])
         annotation = Annotated[annotation, WrapValidator(pick_member)]
+    tables = (find_table(option["name"]) for option in options if option["kind"] == "record")
+    tag_keys = [table["tag_key"] for table in tables if table and table["tag"]]
+    if len(tag_keys) > 1:
+        require_tag = functools.partial(_require_tag, tag_keys[0])
+        annotation = Annotated[annotation, BeforeValidator(require_tag)]
     return annotation if len(members) == len(options) else annotation | None
 
 
