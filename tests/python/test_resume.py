@@ -62,11 +62,19 @@ class Cursor:
         self.position = state["position"]
 
 
+class Lazy(DataLoader):
+    """Draws its order only when its first batch is asked for."""
+
+    def __iter__(self):
+        yield from super().__iter__()
+
+
 LOADERS = {
     "gathered": lambda: loader(shuffle=True),
     "per sample": lambda: DataLoader(list(dataset()), 4, shuffle=True),
     "own generator": lambda: loader(shuffle=True, generator=torch.Generator().manual_seed(1)),
     "persistent workers": lambda: loader(shuffle=True, num_workers=1, persistent_workers=True),
+    "own __iter__": lambda: Lazy(dataset(), 4, shuffle=True),
     "stream": lambda: DataLoader(Stream(), 4),
     "stateful": Cursor,
 }

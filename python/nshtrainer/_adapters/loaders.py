@@ -34,6 +34,8 @@ class LoaderAdapter:
         self._indices: deque[Any] | None = deque() if record_indices else None
         self._stateful = hasattr(loader, "state_dict") and hasattr(loader, "load_state_dict")
         self._indexed = _is_indexed(loader)
+        # An `__iter__` of its own may read its indices late, or not make one batch of each.
+        self._seeks = self._indexed and type(loader).__iter__ is DataLoader.__iter__
         self._shares = [s for s in samplers_of(loader) if isinstance(s, ShardSampler)]
         owners = (*parts_of(loader), *samplers_of(loader), *(s.source for s in self._shares))
         owned = (getattr(owner, "generator", None) for owner in owners)
@@ -93,7 +95,7 @@ class LoaderAdapter:
     def resume_caveat(self) -> str:
         if self._stateful or isinstance(self._loader, Sequence):
             return ""
-        if not self._indexed:
+        if not self._seeks:
             return "the stream is replayed up to its position"
         if self._loader.num_workers:
             return "the samples are exact, but random draws inside workers are not"
@@ -101,14 +103,15 @@ class LoaderAdapter:
 
     def _start(self, skip: int, may_shuffle: bool, start: dict[str, Any] | None) -> Iterator[Any]:
         loader, source = self._loader, None
-        if self._indexed and (skip or not may_shuffle or self._indices is not None):
-            source = IndexSource(indices_of(loader, may_shuffle), skip, self._indices)
+        unread = skip if self._seeks else 0
+        if self._indexed and (unread or not may_shuffle or self._indices is not None):
+            source = IndexSource(indices_of(loader, may_shuffle), unread, self._indices)
             loader = with_indices_from(loader, source)
         if start:
             # Workers that persist draw their seed in the first pass only, so not again from here.
             if self._keeps_workers():
                 with torch.random.fork_rng(devices=[]):
-                    if skip:
+                    if unread:
                         iter(self._loader)
                     if start["workers_started"]:
                         iter(loader)
@@ -117,8 +120,7 @@ class LoaderAdapter:
         batches = gather_batches(loader, loader.batch_sampler) if gathers else iter(loader)
         if source:
             source.catch_up()
-        else:
-            deque(islice(batches, skip), maxlen=0)
+        deque(islice(batches, skip - unread), maxlen=0)
         return batches
 
     def _keeps_workers(self) -> bool:

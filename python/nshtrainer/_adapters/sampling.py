@@ -14,11 +14,14 @@ from nshtrainer._adapters.combined import CombinedLoader
 class IndexSource:
     """A loader's indices, less those of the first `skip` batches, whose samples are never read."""
 
-    def __init__(self, indices: Iterable[Any], skip: int, record: deque[Any] | None) -> None:
+    def __init__(self, indices: Any, skip: int, record: deque[Any] | None) -> None:
         self._indices = indices
         self._skip = skip
         self._record = record
         self._skipped: Iterator[Any] = iter(())
+
+    def __len__(self) -> int:
+        return len(self._indices) - self._skip
 
     def __iter__(self) -> Iterator[Any]:
         remaining = iter(self._indices)
