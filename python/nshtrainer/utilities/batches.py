@@ -2,7 +2,8 @@
 
 import copy
 import dataclasses
-from collections.abc import Mapping, MutableMapping
+import operator
+from collections.abc import Callable, Mapping, MutableMapping
 from typing import Any
 
 import torch
@@ -38,23 +39,45 @@ def place_batch(
             if dtype is None and not channels_last:
                 return part
             return place_batch(part, None, dtype, channels_last)
-        if isinstance(part, MutableMapping):
-            mapping = copy.copy(part)
-            # One at a time, since the outputs of transformers refuse `update`.
-            for key, value in part.items():
-                mapping[key] = place(value)
-            return mapping
-        if isinstance(part, Mapping):
-            return {key: place(value) for key, value in part.items()}
-        if isinstance(part, list | tuple):
-            items = [place(item) for item in part]
-            return type(part)(*items) if hasattr(part, "_fields") else type(part)(items)
-        if dataclasses.is_dataclass(part) and not isinstance(part, type):
-            record = copy.copy(part)
-            for field in dataclasses.fields(part):
-                # This also works on a frozen dataclass.
-                object.__setattr__(record, field.name, place(getattr(part, field.name)))
-            return record
-        return part
+        return _with_parts(part, place)
 
     return place(batch)
+
+
+def _with_parts(whole: Any, change: Callable[[Any], Any]) -> Any:
+    """A container with `change` applied to its parts: the very same one, if that changes none."""
+    if isinstance(whole, Mapping):
+        parts = dict(whole.items())
+    elif isinstance(whole, list | tuple):
+        parts = dict(enumerate(whole))
+    elif dataclasses.is_dataclass(whole) and not isinstance(whole, type):
+        parts = fields_of(whole)
+    else:
+        return whole
+    new = {key: change(part) for key, part in parts.items()}
+    if all(map(operator.is_, new.values(), parts.values())):
+        return whole
+    if isinstance(whole, MutableMapping):
+        mapping = copy.copy(whole)
+        # One at a time, since the outputs of transformers refuse `update`.
+        for key, part in new.items():
+            mapping[key] = part
+        return mapping
+    if isinstance(whole, list | tuple):
+        items = list(new.values())
+        return type(whole)(*items) if hasattr(whole, "_fields") else type(whole)(items)
+    return new if isinstance(whole, Mapping) else with_fields(whole, new)
+
+
+def fields_of(record: Any) -> dict[str, Any]:
+    """Those of a dataclass's fields that have been set."""
+    names = (field.name for field in dataclasses.fields(record))
+    return {name: getattr(record, name) for name in names if hasattr(record, name)}
+
+
+def with_fields(record: Any, values: Mapping[str, Any]) -> Any:
+    """A copy of a dataclass, which may be frozen, with these values."""
+    twin = copy.copy(record)
+    for name, value in values.items():
+        object.__setattr__(twin, name, value)
+    return twin

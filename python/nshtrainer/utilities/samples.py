@@ -8,6 +8,7 @@ from typing import Any, TypedDict
 import torch
 
 from nshtrainer import _native
+from nshtrainer.utilities.batches import fields_of, with_fields
 
 
 class IndividualSample(TypedDict):
@@ -41,17 +42,9 @@ def _split_object(whole: Any, count: int) -> list[Any]:
     if isinstance(whole, list | tuple):
         return rows(list(whole))
     if dataclasses.is_dataclass(whole):
-        parts = {field.name: getattr(whole, field.name) for field in dataclasses.fields(whole)}
-        return [_with_fields(whole, row) for row in rows(parts)]
+        return [with_fields(whole, row) for row in rows(fields_of(whole))]
     if getattr(whole, "ndim", 0) > 0:
         return [row.clone() if isinstance(row, torch.Tensor) else copy.copy(row) for row in whole]
     raise ValueError(
         f"cannot split a {type(whole).__name__} among samples; override split_batched_predictions"
     )
-
-
-def _with_fields(record: Any, values: dict[str, Any]) -> Any:
-    twin = copy.copy(record)
-    for name, value in values.items():
-        object.__setattr__(twin, name, value)  # This also works on a frozen dataclass.
-    return twin
