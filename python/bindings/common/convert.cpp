@@ -7,6 +7,9 @@
 namespace nt::python {
 namespace {
 
+// A file's name need not be UTF-8, and Python spells its other bytes this way.
+constexpr const char* kAnyBytes = "surrogateescape";
+
 Value to_tree_at(py::handle object, size_t depth);
 
 List to_items(py::handle sequence, size_t depth) {
@@ -23,7 +26,12 @@ Value to_tree_at(py::handle object, size_t depth) {
   if (object.is_none()) return {};
   if (PyBool_Check(raw)) return raw == Py_True;
   if (PyFloat_CheckExact(raw)) return PyFloat_AS_DOUBLE(raw);
-  if (PyUnicode_CheckExact(raw)) return object.cast<std::string>();
+  if (PyUnicode_CheckExact(raw)) {
+    const auto bytes =
+        py::reinterpret_steal<py::bytes>(PyUnicode_AsEncodedString(raw, "utf-8", kAnyBytes));
+    if (bytes) return std::string(bytes);
+    PyErr_Clear();
+  }
   if (PyList_CheckExact(raw)) return to_items(object, depth);
   if (PyTuple_CheckExact(raw)) return Tuple{to_items(object, depth)};
   if (PyLong_CheckExact(raw)) {
@@ -42,6 +50,12 @@ Value to_tree_at(py::handle object, size_t depth) {
   return Value::object(py::reinterpret_borrow<py::object>(object));
 }
 
+py::object from_text(const std::string& text) {
+  PyObject* decoded = PyUnicode_DecodeUTF8(text.data(), std::ssize(text), kAnyBytes);
+  if (decoded == nullptr) throw py::error_already_set();
+  return py::reinterpret_steal<py::object>(decoded);
+}
+
 py::list from_items(const List& items) {
   py::list list(items.size());
   for (size_t i = 0; i < items.size(); ++i) list[i] = from_tree(items[i]);
@@ -58,7 +72,7 @@ py::object from_tree(const Value& tree) {
     case Value::Kind::boolean: return py::bool_(tree.as_bool());
     case Value::Kind::integer: return py::int_(tree.as_int());
     case Value::Kind::real: return py::float_(tree.as_double());
-    case Value::Kind::string: return py::str(tree.as_string());
+    case Value::Kind::string: return from_text(tree.as_string());
     case Value::Kind::list: return from_items(tree.as_list());
     case Value::Kind::tuple: return py::tuple(from_items(tree.as_list()));
     case Value::Kind::dict: {
