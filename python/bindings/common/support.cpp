@@ -52,7 +52,6 @@ void bind_support(py::module_& module) {
   module.def("write_to_message_files", [](int severity, const py::bytes& message) {
     write_to_message_files(static_cast<Severity>(severity), std::string_view(message));
   });
-  module.def("print_line", &print_line);
   module.def("clear_status", &clear_status);
 
   module.def("expand_slurm_hosts", &expand_slurm_hosts);

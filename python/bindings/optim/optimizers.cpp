@@ -25,7 +25,6 @@ void bind_optimizers(py::module_& module) {
   py::class_<Optimizer, std::shared_ptr<Optimizer>>(module, "NativeOptimizer")
       .def(py::init(&create_native_optimizer))
       .def("step", &Optimizer::step)
-      .def("option", &Optimizer::option)
       .def("set_option", &Optimizer::set_option)
       .def("state_dict", &Optimizer::state_dict)
       .def("load_state_dict", &Optimizer::load_state_dict);
