@@ -70,6 +70,8 @@ __all__ = [
 
 def __getattr__(name: str) -> ModuleType:
     """Loads, on first use, the modules that a trainer does not need."""
+    if name == "pytorch":  # Scripts with `import lightning as L` write `L.pytorch.callbacks`.
+        return importlib.import_module(__name__)
     if name in __all__:
         return importlib.import_module(f"{__name__}.{name}")
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

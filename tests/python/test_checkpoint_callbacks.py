@@ -112,7 +112,79 @@ def test_a_users_io_plugin_saves_and_removes():
     assert calls == ["epoch0", "epoch1", "teardown"]
 
 
-class Worst(CheckpointBase):
+def test_an_io_plugin_from_a_config_gets_weights_only_and_is_torn_down():
+    calls = []
+
+    class Recording(TorchCheckpointIO):
+        def load_checkpoint(self, path, **options):
+            calls.append(options)
+            return super().load_checkpoint(path, **options)
+
+        def teardown(self):
+            calls.append("teardown")
+
+    class RecordingConfig(configs.PluginConfigBase):
+        def create_plugin(self, trainer_config):
+            return Recording()
+
+    trainer = fit(scored(1, 2, 3), plugins=[RecordingConfig()])
+    trainer.test(dataloaders=loader(), weights_only=False)
+    trainer.test(dataloaders=loader())
+    assert calls == ["teardown", {"weights_only": False}, "teardown", {}, "teardown"]
+
+
+def test_a_layer_is_told_the_version_of_its_saved_state():
+    seen = []
+
+    class Versioned(Model):
+        _version = 2
+
+        def _load_from_state_dict(self, state, prefix, metadata, *rest):
+            seen.append(metadata["version"])
+
+    fit(Versioned(), primary_metric=None, max_epochs=1)
+    Versioned._version = 3
+    Versioned.load_from_checkpoint(FOLDER / "last.ckpt")
+    fit(Versioned(), primary_metric=None, max_epochs=1, ckpt_path="last")
+    Versioned.load_from_checkpoint({"state_dict": dict(Model().state_dict())})
+    assert seen == [2, 2, 3]
+
+
+def test_a_file_name_that_is_not_utf8_can_be_saved():
+    state, loaded = {"file": "caf\udce9"}, []
+    keeper = callback(state_dict=lambda _: state, load_state_dict=lambda _, s: loaded.append(s))
+    fit(scored(1, 2, 3), live=[keeper]).test(dataloaders=loader())
+    assert loaded == [state]
+
+
+def test_loggers_hear_of_each_checkpoint():
+    heard = []
+
+    class Listening(nt.loggers.CSVLogger):
+        def after_save_checkpoint(self, saver):
+            heard.append((Path(saver.best_model_path).name, saver.save_top_k))
+
+    parts = {
+        "logger": Listening("."),
+        "callbacks": ModelCheckpoint(),
+        "plugins": TorchCheckpointIO(),
+    }
+    nt.Trainer(max_epochs=2, **parts, **QUIET).fit(Model(), loader())
+    assert heard == [("epoch=0-step=5.ckpt", 1), ("epoch=1-step=10.ckpt", 1)]
+
+
+@pytest.mark.parametrize("name", ["FILE_EXTENSION", "format_checkpoint_name", "_save_checkpoint"])
+def test_a_customisation_that_would_have_no_effect_is_refused(name):
+    with pytest.raises(ValueError, match=f"{name} would have no effect"):
+        fit(Model(), live=[with_hooks(ModelCheckpoint, **{name: ".pt"})])
+
+
+def test_a_missing_checkpoint_is_a_file_not_found_error():
+    with pytest.raises(FileNotFoundError, match=r"absent\.ckpt"):
+        nt.Trainer(**NO_FILES).fit(Model(), loader(), ckpt_path="absent.ckpt")
+
+
+class Worst(CheckpointBase[configs.BaseCheckpointCallbackConfig]):
     name = staticmethod(lambda: "worst")
     default_filename = staticmethod(lambda: "{score:.0f}")
     topk_sort_key = staticmethod(lambda metadata: metadata.metrics["score"])

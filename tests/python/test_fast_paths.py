@@ -82,6 +82,11 @@ def test_explicit_optimizer_options_are_left_to_torch(options):
     assert "adam" in python_calls(lambda: fit(Model(lambda p: AdamW(p, **options))))
 
 
+@pytest.mark.filterwarnings("ignore:optimizer contains a parameter group with duplicate")
+def test_a_parameter_that_is_listed_twice_is_stepped_as_torch_does():
+    both_ways(lambda: Model(lambda parameters: Adam(list(parameters) * 2, 0.01)))
+
+
 def test_half_precision_parameters_are_left_to_torch():
     assert "adam" in python_calls(lambda: fit(Model(), precision="bf16-true"))
 
@@ -180,6 +185,8 @@ LOADERS = {
     ),
     "weighted sampler": lambda: loader(sampler=WeightedRandomSampler(torch.arange(20.0), 12)),
     "batch sampler": lambda: DataLoader(dataset(), batch_sampler=[[3, -1], [0, 1, 2]]),
+    "lists as indices": lambda: DataLoader(dataset(), sampler=[[0, 1], [2, 3]]),
+    "vectors as indices": lambda: DataLoader(dataset(), 2, sampler=torch.arange(4).view(4, 1)),
     "transposed": lambda: DataLoader(
         TensorDataset(dataset().tensors[0].t().contiguous().t(), dataset().tensors[1]), 4
     ),

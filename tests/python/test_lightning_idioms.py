@@ -1,6 +1,7 @@
 """Things that scripts written for Lightning do, beyond the plain fit."""
 
 import dataclasses
+import types
 from pathlib import Path
 
 import pytest
@@ -170,3 +171,98 @@ def test_a_callback_added_during_a_run_is_refused():
         run.fit(Model(), loader())
     run.callbacks.remove(adding)
     run.fit(Model(), loader())
+
+
+def test_a_logger_assigned_during_a_run_is_refused():
+    model = with_hooks(on_train_start=lambda self: setattr(self.trainer, "logger", None))
+    with pytest.raises(MisconfigurationException, match="loggers cannot change during a run"):
+        trainer().fit(model, loader())
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda configs, new: configs.append(dataclasses.replace(configs[0], scheduler=new)),
+        lambda configs, new: configs.__setitem__(0, dataclasses.replace(configs[0], scheduler=new)),
+        lambda configs, new: setattr(configs[0], "scheduler", new),
+    ],
+)
+def test_a_scheduler_that_a_hook_puts_in_place_is_stepped(change):
+    decay = torch.optim.lr_scheduler.ExponentialLR
+
+    def configure_optimizers(self):
+        optimizer = torch.optim.SGD(self.parameters(), 0.01)
+        return [optimizer], [decay(optimizer, 1.0)]
+
+    def on_train_start(self):
+        change(self.trainer.lr_scheduler_configs, decay(self.trainer.optimizers[0], 0.5))
+
+    run = trainer(max_epochs=2)
+    run.fit(
+        with_hooks(configure_optimizers=configure_optimizers, on_train_start=on_train_start),
+        loader(),
+    )
+    assert run.optimizers[0].param_groups[0]["lr"] == 0.0025
+
+
+def test_a_callback_of_ones_own_named_checkpoint_leaves_the_default_saving_on():
+    class Checkpoint(nt.Callback): ...
+
+    run = nt.Trainer(max_epochs=1, logger=False, callbacks=Checkpoint(), **QUIET)
+    run.fit(Model(), loader())
+    assert Path(run.checkpoint_callback.best_model_path).exists()
+
+
+def test_a_built_in_callbacks_hook_takes_keywords_in_any_order():
+    seen = []
+
+    class Writer(nt.callbacks.BasePredictionWriter):
+        def on_predict_batch_end(self, trainer, pl_module, outputs, batch, batch_idx):
+            super().on_predict_batch_end(
+                trainer, pl_module, batch_idx=batch_idx, batch=batch, outputs=outputs
+            )
+
+        def write_on_batch_end(self, trainer, pl_module, prediction, indices, batch, *position):
+            seen.append((prediction, batch))
+
+    trainer(callbacks=Writer()).predict(with_hooks(forward=lambda self, x: -x), [1, 2])
+    assert seen == [(-1, 1), (-2, 2)]
+
+
+def test_a_batch_that_needs_no_moving_keeps_its_class():
+    batch = types.MappingProxyType(dict(enumerate(dataset(4).tensors)))
+    model = Model()
+    trainer().fit(model, iter([batch]))
+    assert model.batches[0] is batch
+
+
+def test_gathering_a_number_in_one_process_gives_a_tensor():
+    model = Model()
+    trainer().fit(model, loader())
+    assert model.all_gather({"count": 3.0})["count"].mean() == 3
+
+
+def test_names_are_where_lightnings_scripts_look():
+    assert nt.pytorch.callbacks is nt.callbacks
+    assert nt.plugins.CheckpointIO is nt.checkpoint.CheckpointIO
+
+
+LIGHTNINGS = type("ModelCheckpoint", (nt.Callback,), {"__module__": "lightning.pytorch.callbacks"})
+MISTAKES = {
+    "expected a logger, such as": lambda: trainer(logger="wandb"),
+    "expected a logger.*<class": lambda: trainer(logger=nt.loggers.CSVLogger),
+    "instance of a Callback, got <class": lambda: trainer(callbacks=[nt.Callback]),
+    "instance of a Callback, got None": lambda: trainer(callbacks=[None]),
+    "Lightning's ModelCheckpoint is not supported": lambda: trainer(callbacks=LIGHTNINGS()),
+    "the class Model; pass an instance": lambda: trainer().fit(Model, loader()),
+    "the class Scaling; pass an instance": lambda: trainer().fit(Model(), Scaling),
+    "data module, got a DataLoader": lambda: trainer().fit(Model(), datamodule=loader()),
+    "call it on the class Model": lambda: Model().load_from_checkpoint("last.ckpt"),
+    "has no state_dict": lambda: Model.load_from_checkpoint(Model().state_dict()),
+}
+
+
+@pytest.mark.parametrize("message", MISTAKES)
+def test_a_common_mistake_is_named(message):
+    with pytest.raises((TypeError, ValueError), match=message):
+        MISTAKES[message]()

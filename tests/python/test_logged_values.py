@@ -94,3 +94,19 @@ def test_callbacks_can_log_and_write_metrics():
         Model(), callbacks=callback(on_train_epoch_end=on_train_epoch_end)
     ).callback_metrics
     assert (metrics["logged"], pickle.loads(pickle.dumps(metrics))["written"]) == (1, 2)
+
+
+@pytest.mark.parametrize(
+    ("precision", "default"), [("32-true", torch.float32), ("64-true", torch.float64)]
+)
+def test_a_float64_value_keeps_its_type_as_in_lightning(precision, default):
+    def validation_step(self, batch):
+        self.log("wide", torch.tensor(0.1, dtype=torch.float64))
+        self.log("number", 0.1)
+
+    saver = nt.callbacks.ModelCheckpoint(monitor="wide")
+    trainer = nt.Trainer(max_epochs=1, precision=precision, callbacks=saver, logger=False)
+    trainer.fit(with_hooks(validation_step=validation_step), loader(), loader(4))
+    metrics = trainer.callback_metrics
+    assert metrics["wide"].item() == saver.best_model_score.item() == 0.1
+    assert metrics["number"].dtype == default

@@ -3,6 +3,7 @@
 import copy
 import signal
 from datetime import timedelta
+from pathlib import Path
 
 import pytest
 import torch
@@ -70,6 +71,17 @@ def test_gradient_hooks_run_and_their_errors_arrive_unchanged():
     with pytest.raises(Pruned) as caught:
         fit(model)
     assert caught.traceback[-1].name == "prune"
+
+
+def test_an_error_in_a_gradient_hook_reaches_the_callbacks_and_the_run_is_saved():
+    model, told = Model(), []
+    model.net[0].bias.register_hook(prune)
+    listener = callback(on_exception=lambda *args: told.append((args[-1], args[-1].__traceback__)))
+    with pytest.raises(Pruned) as caught:
+        nt.Trainer(id="run", callbacks=listener, logger=False).fit(model, loader())
+    [(error, traceback)] = told
+    assert error is caught.value and traceback.tb_frame.f_code.co_name == "prune"
+    assert len(list(Path("nshtrainer_logs/run/checkpoint/on_exception").glob("*.ckpt"))) == 1
 
 
 def test_an_error_keeps_its_traceback_and_the_trainer_can_fit_again():
@@ -174,6 +186,8 @@ def test_objects_that_derive_from_lightnings_own_bases_are_accepted():
     data = with_hooks(lightning.LightningDataModule, train_dataloader=lambda self: loader())
     assert fit(Model(), data, callbacks=[foreign]).global_step == 5
     assert epochs == [0]
+    data = lightning.LightningDataModule.from_datasets(loader().dataset, batch_size=4)
+    assert fit(Model(), data).global_step == 5
 
 
 def test_each_stage_is_timed_while_it_runs_and_across_a_resume():

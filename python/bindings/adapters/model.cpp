@@ -35,7 +35,16 @@ class PyModel final : public PyDataSource<PyHooks<Model>> {
 
   void on_save_checkpoint(Run& run, Dict& checkpoint) override {
     checkpoint.update(to_tree(call("stored_hparams")).as_dict());
+    if (checkpoint.contains("nshtrainer")) {
+      checkpoint["nshtrainer"].as_dict()["layer_versions"] = to_tree(call("layer_versions"));
+    }
     PyDataSource::on_save_checkpoint(run, checkpoint);
+  }
+  void on_load_checkpoint(Run& run, Dict& checkpoint) override {
+    PyDataSource::on_load_checkpoint(run, checkpoint);
+    const Value* own = checkpoint.find("nshtrainer");
+    const Value* versions = own != nullptr ? own->find("layer_versions") : nullptr;
+    saved_versions_ = versions != nullptr ? *versions : Value();
   }
 
   void configure_model() override { call("configure_model"); }
@@ -49,20 +58,14 @@ class PyModel final : public PyDataSource<PyHooks<Model>> {
     return list;
   }
 
-  std::vector<at::Tensor> buffer_list() const override {
-    std::vector<at::Tensor> list;
-    for (const py::handle buffer : call("buffer_list")) list.push_back(to_tensor(buffer));
-    return list;
-  }
-
+  std::vector<at::Tensor> buffer_list() const override { return to_tensors(call("buffer_list")); }
   std::vector<Layer> layers() const override {
     std::vector<Layer> layers;
     for (const py::handle item : call("layers")) {
       const auto [name, child] = item.cast<std::pair<std::string, py::object>>();
       Layer& layer = layers.emplace_back(name, type_name(child));
       layer.training = py::bool_(child.attr("training"));
-      for (const py::handle p : child.attr("parameters")())
-        layer.parameters.push_back(to_tensor(p));
+      layer.parameters = to_tensors(child.attr("parameters")());
     }
     return layers;
   }
@@ -85,7 +88,9 @@ class PyModel final : public PyDataSource<PyHooks<Model>> {
   }
 
   Value state_dict() const override { return to_tree(call("state_dict")); }
-  void load_state_dict(const Value& state) override { call("load_state_dict", state); }
+  void load_state_dict(const Value& state) override {
+    call("load_state_dict", state, saved_versions_);
+  }
   Value hyperparameters() const override { return to_tree(call("hyperparameters")); }
   void place(const Placement& to) override {
     call("place", from_device(to.device), from_dtype(to.floating_type));
@@ -110,8 +115,7 @@ class PyModel final : public PyDataSource<PyHooks<Model>> {
     } else if (backward_) {
       backward_(from_tensor(loss));
     } else {
-      const py::gil_scoped_release released;
-      Model::backward(loss);
+      run_autograd(loss);
     }
   }
 
@@ -153,6 +157,17 @@ class PyModel final : public PyDataSource<PyHooks<Model>> {
   void on_validation_model_zero_grad() override { call("on_validation_model_zero_grad"); }
 
  private:
+  void run_autograd(const at::Tensor& loss) {
+    try {
+      const py::gil_scoped_release released;
+      Model::backward(loss);
+    } catch (...) {
+      // Torch leaves a gradient hook's error pending, and no Python hook can run until it is taken.
+      if (PyErr_Occurred() != nullptr) throw py::error_already_set();
+      throw;
+    }
+  }
+
   PerStage<py::object> steps_ = {
       {hook("training_step"), hook("validation_step"), hook("test_step"), hook("predict_step")}};
   py::object transfer_batch_ = hook("transfer_batch");
@@ -163,6 +178,7 @@ class PyModel final : public PyDataSource<PyHooks<Model>> {
   py::object clipping_ = hook("configure_gradient_clipping");
   py::object lr_scheduler_step_ = hook("lr_scheduler_step");
   bool automatic_ = true;
+  Value saved_versions_;  // Of the layers in the checkpoint that is being restored.
 };
 
 }  // namespace

@@ -94,7 +94,8 @@ void set_optimizers(Run& run, py::handle optimizers, py::handle scheduler_config
     run.schedulers().push_back(
         {.scheduler = std::make_shared<PyScheduler>(scheduler),
          .optimizer = owner.is_none() ? run.optimizers().at(0) : to_optimizer(run, owner),
-         .interval = from_value<Interval>(to_tree(config.attr("interval"))),
+         .interval =
+             from_value<Interval>(to_tree(config.attr("interval")), "lr_scheduler.interval"),
          .frequency = config.attr("frequency").cast<int64_t>(),
          .monitor =
              monitors ? std::optional(config.attr("monitor").cast<std::string>()) : std::nullopt,

@@ -1,5 +1,4 @@
 #include "adapters/components.hpp"
-#include "checkpoint/io.hpp"
 #include "cluster/environment.hpp"
 #include "nshtrainer/support/error.hpp"
 #include "nshtrainer/support/text.hpp"
@@ -56,7 +55,6 @@ std::shared_ptr<Plugin> adapt_plugin(py::handle plugin) {
     return std::make_shared<PyPrecision>(plugin);
   }
   if (py::hasattr(plugin, "_native_launch")) return to_cluster(plugin);
-  if (py::hasattr(plugin, "save_checkpoint")) return to_checkpoint_io(plugin);
   throw UsageError(concat(type_name(plugin), " is not a plugin; derive it from a base class in ",
                           "nshtrainer.trainer.plugin, or use a plugin config"));
 }

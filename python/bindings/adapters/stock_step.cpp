@@ -75,6 +75,15 @@ bool read_slots(py::handle group, py::handle all_state, std::deque<StockState>& 
   return true;
 }
 
+// Torch updates a parameter that is listed twice once after the other, which one pass cannot.
+bool repeats_a_parameter(const std::deque<StockState>& states) {
+  std::vector<PyObject*> owners;
+  owners.reserve(states.size());
+  for (const StockState& state : states) owners.push_back(state.owner.ptr());
+  std::ranges::sort(owners);
+  return std::ranges::adjacent_find(owners) != owners.end();
+}
+
 }  // namespace
 
 StockStep::StockStep(py::handle optimizer) : optimizer_(optimizer) {
@@ -110,6 +119,7 @@ bool StockStep::try_step() const {
     if (!read_options(group, defaults, read.options)) return false;
     if (!read_slots(group, all_state, states, read.slots)) return false;
   }
+  if (repeats_a_parameter(states)) return false;
   {
     const py::gil_scoped_release released;
     const c10::NoGradGuard no_grad;

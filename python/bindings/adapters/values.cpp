@@ -50,6 +50,12 @@ py::object from_dtype(std::optional<c10::ScalarType> type) {
   return py::module_::import("torch").attr(std::string(c10::getDtypeNames(*type).first).c_str());
 }
 
+std::vector<at::Tensor> to_tensors(py::handle objects) {
+  std::vector<at::Tensor> tensors;
+  for (const py::handle object : objects) tensors.push_back(to_tensor(object));
+  return tensors;
+}
+
 StepOutput to_training_output(py::handle returned) {
   if (returned.is_none()) return {};
   if (is_tensor(returned)) return to_tensor(returned);
@@ -95,17 +101,16 @@ Numbers to_numbers(py::handle mapping) {
 // Throwing it through a bound function applies every registered translation.
 py::object from_exception(const std::exception_ptr& error) {
   try {
-    std::rethrow_exception(error);
-  } catch (const py::error_already_set& raised) {
-    return raised.value();
-  } catch (const Error&) {
     try {
+      std::rethrow_exception(error);
+    } catch (const py::error_already_set&) {
+      throw;  // It can be given back to Python only once, and that is for the entry point.
+    } catch (...) {
       return py::cpp_function([&] { std::rethrow_exception(error); })();
-    } catch (const py::error_already_set& translated) {
-      return translated.value();
     }
-  } catch (...) {
-    return py::handle(PyExc_RuntimeError)(message_of(error));
+  } catch (const py::error_already_set& raised) {
+    if (raised.trace()) PyException_SetTraceback(raised.value().ptr(), raised.trace().ptr());
+    return raised.value();
   }
 }
 

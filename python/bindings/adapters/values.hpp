@@ -17,6 +17,9 @@ py::object from_device(c10::Device device);
 /// The `torch.dtype` for a type, or None.
 py::object from_dtype(std::optional<c10::ScalarType> type);
 
+/// The tensors in an iterable of them.
+std::vector<at::Tensor> to_tensors(py::handle objects);
+
 /// What `training_step` returned: a loss, a dict with one, or None.
 StepOutput to_training_output(py::handle returned);
 

@@ -19,19 +19,21 @@ bool is_hyperparameter(std::string_view place) {
 // Writes natively, but loads through Python, which can rebuild more types.
 class NativeWriter : public CheckpointIO {
  public:
-  explicit NativeWriter(py::object plugin) : plugin_(std::move(plugin)) {}
+  NativeWriter(py::object plugin, py::dict load_options)
+      : plugin_(std::move(plugin)), load_options_(std::move(load_options)) {}
   NativeWriter(const NativeWriter&) = delete;
   NativeWriter& operator=(const NativeWriter&) = delete;
   ~NativeWriter() override {
     const PyGILState_STATE gil = PyGILState_Ensure();
     Py_XDECREF(plugin_.release().ptr());
+    Py_XDECREF(load_options_.release().ptr());
     PyGILState_Release(gil);
   }
 
   LoadedState load(const fs::path& path) override {
     const py::gil_scoped_acquire gil;
     try {
-      return {to_tree(plugin_.attr("load_checkpoint")(path))};
+      return {to_tree(plugin_.attr("load_checkpoint")(path, **load_options_))};
     } catch (const py::error_already_set& error) {
       if (error.matches(PyExc_OSError)) throw IoError(py::str(error.value()));
       if (!error.matches(py::module_::import("pickle").attr("UnpicklingError"))) throw;
@@ -47,6 +49,9 @@ class NativeWriter : public CheckpointIO {
 
  protected:
   py::object plugin_;
+
+ private:
+  py::dict load_options_;
 };
 
 class UsersPlugin final : public NativeWriter {
@@ -69,16 +74,17 @@ class UsersPlugin final : public NativeWriter {
 
 }  // namespace
 
-std::shared_ptr<CheckpointIO> to_checkpoint_io(py::handle plugin) {
+std::shared_ptr<CheckpointIO> to_checkpoint_io(py::handle plugin, const py::dict& load_options) {
   const py::module_ io = py::module_::import("nshtrainer.checkpoint.io");
-  const py::object background = io.attr("AsyncCheckpointIO");
-  const auto held = plugin.is_none() ? background() : py::reinterpret_borrow<py::object>(plugin);
+  const auto held = py::reinterpret_borrow<py::object>(plugin);
   const py::handle type = py::type::handle_of(held);
-  if (type.is(background)) {
-    return std::make_shared<BackgroundCheckpointIO>(std::make_shared<NativeWriter>(held));
+  if (type.is(io.attr("AsyncCheckpointIO"))) {
+    return std::make_shared<BackgroundCheckpointIO>(
+        std::make_shared<NativeWriter>(held, load_options));
   }
-  if (type.is(io.attr("TorchCheckpointIO"))) return std::make_shared<NativeWriter>(held);
-  return std::make_shared<UsersPlugin>(held);
+  if (type.is(io.attr("TorchCheckpointIO")))
+    return std::make_shared<NativeWriter>(held, load_options);
+  return std::make_shared<UsersPlugin>(held, load_options);
 }
 
 }  // namespace nt::python

@@ -35,6 +35,7 @@ void bind_checkpoint_callbacks(py::module_& module) {
       .def(py::init(&make_custom))
       .def("save_checkpoints", &CheckpointBase::save_checkpoints)
       .def("kept", &kept_metrics)
+      .def("topk", [](CheckpointBase& callback) { return callback.options().topk; })
       .def_property(
           "folder", [](CheckpointBase& callback) { return callback.options().folder.string(); },
           [](CheckpointBase& callback, const std::filesystem::path& folder) {

@@ -56,13 +56,6 @@ struct ForeignProfilerConfig final : ForeignConfig<ProfilerConfigBase> {
   }
 };
 
-struct ForeignPluginConfig final : ForeignConfig<PluginConfigBase> {
-  using ForeignConfig::ForeignConfig;
-  std::shared_ptr<Plugin> create_plugin(const RunSettings&) const override {
-    return adapt_plugin(build());
-  }
-};
-
 struct ForeignAcceleratorConfig final : ForeignConfig<AcceleratorConfigBase> {
   using ForeignConfig::ForeignConfig;
   c10::DeviceType create_accelerator() const override {
@@ -85,7 +78,6 @@ ConfigPtr adapt_config(const py::dict& parts) {
   if (kind == "callback") return std::make_shared<ForeignCallbackConfig>(parts);
   if (kind == "logger") return std::make_shared<ForeignLoggerConfig>(parts);
   if (kind == "profiler") return std::make_shared<ForeignProfilerConfig>(parts);
-  if (kind == "plugin") return std::make_shared<ForeignPluginConfig>(parts);
   if (kind == "strategy") return std::make_shared<ForeignStrategyConfig>(parts);
   return std::make_shared<ForeignAcceleratorConfig>(parts);
 }
@@ -120,6 +112,8 @@ void bind_factories(py::module_& module) {
       }))
       .def(py::init());
   const py::class_<Plugin, std::shared_ptr<Plugin>> plugin(module, "Plugin");
+  py::class_<Precision, Plugin, std::shared_ptr<Precision>>(module, "Precision")
+      .def("name", &Precision::name);
   module.def("create_callbacks", &create_callbacks);
   module.def("create_logger", [](const Value& tree, const RunSettings& settings) {
     const auto logger = from_value<LoggerConfig>(tree)->create_logger(settings);
@@ -128,10 +122,9 @@ void bind_factories(py::module_& module) {
   module.def("create_plugin", [](const Value& tree, const RunSettings& settings) {
     return from_value<PluginConfig>(tree)->create_plugin(settings);
   });
-  module.def("create_precision",
-             [](std::string_view name, std::string_view accelerator) -> std::shared_ptr<Plugin> {
-               return make_precision(name, accelerator_named(accelerator));
-             });
+  module.def("create_precision", [](std::string_view name, std::string_view accelerator) {
+    return make_precision(name, accelerator_named(accelerator));
+  });
   module.def("create_accelerator", [](const Value& tree) {
     return c10::DeviceTypeName(from_value<AcceleratorConfig>(tree)->create_accelerator(), true);
   });

@@ -1,3 +1,5 @@
+#include <ATen/ops/scalar_tensor.h>
+#include <c10/core/DefaultDtype.h>
 #include <pybind11/stl.h>
 
 #include "adapters/values.hpp"
@@ -26,6 +28,12 @@ LogOptions to_options(Flag prog_bar, Flag logger, Flag on_step, Flag on_epoch, p
       add_dataloader_idx, batch_size, rank_zero_only};
 }
 
+// Under 64-true the default is float64 only inside a step, so it cannot be looked up later.
+MetricValue in_default_type(double number) {
+  if (c10::get_default_dtype_as_scalartype() != at::kDouble) return number;
+  return at::scalar_tensor(number, at::kDouble);
+}
+
 void log_object(MetricLog& log, std::string_view name, py::handle value,
                 const LogOptions& options) {
   if (is_tensor(value)) {
@@ -33,7 +41,7 @@ void log_object(MetricLog& log, std::string_view name, py::handle value,
   } else if (py::hasattr(value, "compute") && py::hasattr(value, "reset")) {
     log.log(name, adapt_metric(value), options);
   } else if (py::hasattr(value, "__float__") && !py::isinstance<py::str>(value)) {
-    log.log(name, double{py::float_(py::reinterpret_borrow<py::object>(value))}, options);
+    log.log(name, in_default_type(py::float_(py::reinterpret_borrow<py::object>(value))), options);
   } else {
     throw UsageError(concat("cannot log ", in_quotes(name), ": it is a ", type_name(value),
                             ", not a number, tensor or metric; for a dict, use log_dict"));

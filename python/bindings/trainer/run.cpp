@@ -12,11 +12,6 @@ namespace {
 
 Stage to_stage(std::string_view name) { return from_value<Stage>(name, "a stage"); }
 
-template <class E>
-Value optional_name(std::optional<E> choice) {
-  return to_value(choice);
-}
-
 Value from_moment(const std::optional<Moment>& moment) {
   if (!moment) return {};
   return List{Duration(moment->wall.time_since_epoch()).count(),
@@ -71,10 +66,9 @@ void bind_run(py::module_& module) {
       .def_property_readonly("metrics", &Run::metrics)
       .def_property_readonly("global_step", &Run::global_step)
       .def_property_readonly("current_epoch", &Run::current_epoch)
-      .def_property_readonly("progress", [](const Run& run) { return to_value(run.progress()); })
       .def_property_readonly("folder", [](const Run& run) { return run.settings().folder; })
-      .def_property_readonly("entry", [](const Run& run) { return optional_name(run.entry()); })
-      .def_property_readonly("stage", [](const Run& run) { return optional_name(run.stage()); })
+      .def_property_readonly("entry", [](const Run& run) { return to_value(run.entry()); })
+      .def_property_readonly("stage", [](const Run& run) { return to_value(run.stage()); })
       .def_property_readonly("sanity_checking", &Run::sanity_checking)
       .def_property_readonly("is_last_batch", &Run::is_last_batch)
       .def_property_readonly("batch_indices", &Run::batch_indices)
@@ -106,8 +100,7 @@ void bind_run(py::module_& module) {
                              [](const Run& run) { return from_strategy(run.strategy()); })
       .def("broadcast_tensors",
            [](const Run& run, const py::list& objects) {
-             std::vector<at::Tensor> tensors;
-             for (const py::handle object : objects) tensors.push_back(to_tensor(object));
+             std::vector<at::Tensor> tensors = to_tensors(objects);
              run.collectives().broadcast_tensors(tensors);
            })
       .def("barrier", [](const Run& run) { run.collectives().barrier(); })

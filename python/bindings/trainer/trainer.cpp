@@ -6,6 +6,7 @@
 #include <csignal>
 
 #include "adapters/components.hpp"
+#include "adapters/values.hpp"
 #include "checkpoint/io.hpp"
 #include "common/areas.hpp"
 #include "distributed/front_end.hpp"
@@ -43,11 +44,11 @@ py::list unwrap_all(const Components& components, const Unwrap& unwrap) {
 class PyTrainer final : public Trainer {
  public:
   PyTrainer(const Value& config, py::handle callbacks, py::handle loggers, py::handle plugins,
-            py::handle io, py::handle front_end)
+            py::handle io, const py::dict& load_options, py::handle front_end)
       : Trainer(to_trainer_config(config),
                 {adapt_unbound_callbacks(callbacks), adapt_all<Logger>(loggers, adapt_logger),
                  adapt_all<Plugin>(plugins, adapt_plugin), nullptr, python_generators(),
-                 to_checkpoint_io(io), adapt_front_end(front_end)}) {}
+                 to_checkpoint_io(io, load_options), adapt_front_end(front_end)}) {}
 
   py::tuple take_components() {
     return py::make_tuple(unwrap_all(std::exchange(callbacks(), {}), from_callback),
@@ -80,22 +81,15 @@ class PyTrainer final : public Trainer {
     datamodule_ = nullptr;
   }
 
-  Value run_entry(const Value& entry, py::handle loaders, py::handle validation,
-                  const py::dict& options) {
+  py::object run_entry(const Value& entry, py::handle loaders, py::handle validation,
+                       std::optional<std::string> ckpt_path, bool verbose, bool keep_predictions) {
     Data data(adapt_loaders(loaders));
     data.validation = adapt_loaders(validation);
     data.datamodule = data_.get();
     const auto which = from_value<Entry>(entry);
     const EntryResult result =
-        run(which, *model_, std::move(data),
-            {options["ckpt_path"].cast<std::optional<std::string>>(),
-             options["verbose"].cast<bool>(), options["return_predictions"].cast<bool>()});
-    List items(result.predictions.begin(), result.predictions.end());
-    for (size_t i = 0; which != Entry::predict && i < items.size(); ++i) {
-      items[i] = Dict();
-      for (const auto& [name, value] : result.metrics[i]) items[i].as_dict()[name] = value;
-    }
-    return items;
+        run(which, *model_, std::move(data), {std::move(ckpt_path), verbose, keep_predictions});
+    return which == Entry::predict ? py::cast(result.predictions) : py::cast(result.metrics);
   }
 
  private:
@@ -110,16 +104,23 @@ class PyTrainer final : public Trainer {
   std::shared_ptr<DataModule> data_;
 };
 
-std::vector<at::Tensor> to_tensors(py::handle objects) {
-  std::vector<at::Tensor> tensors;
-  for (const py::handle object : objects) tensors.push_back(to_tensor(object));
-  return tensors;
+// Anything else that a sampler gives, such as a list or a mask, picks more or less than a row.
+bool is_row_number(py::handle index) {
+  if (PyLong_CheckExact(index.ptr())) return true;
+  if (!is_tensor(index)) {
+    return PyIndex_Check(index.ptr()) != 0 && !PyBool_Check(index.ptr()) &&
+           !py::hasattr(index, "__len__");
+  }
+  const at::Tensor& tensor = to_tensor(index);
+  return tensor.dim() == 0 &&
+         (tensor.scalar_type() == at::kLong || tensor.scalar_type() == at::kInt);
 }
 
-py::list gather(py::handle tensors, const py::sequence& rows, int64_t length) {
+py::object gather(py::handle tensors, const py::list& rows, int64_t length) {
   std::vector<int64_t> indices;
   indices.reserve(rows.size());
   for (const py::handle row : rows) {
+    if (!is_row_number(row)) return py::none();
     const int64_t index = PyNumber_AsSsize_t(row.ptr(), PyExc_IndexError);
     if (index == -1 && PyErr_Occurred() != nullptr) throw py::error_already_set();
     indices.push_back(index < 0 ? index + length : index);
@@ -149,7 +150,8 @@ void bind_trainer(py::module_& module) {
   bind_checkpoint_callbacks(module);
   py::register_local_exception_translator(translate_interrupt);
   py::class_<PyTrainer, Run>(module, "Trainer")
-      .def(py::init<const Value&, py::handle, py::handle, py::handle, py::handle, py::handle>())
+      .def(py::init<const Value&, py::handle, py::handle, py::handle, py::handle, const py::dict&,
+                    py::handle>())
       .def_property_readonly("has_temporary_ranks", &Trainer::has_temporary_ranks)
       .def_property_readonly("sync_batchnorm",
                              [](const PyTrainer& self) { return self.config().sync_batchnorm; })

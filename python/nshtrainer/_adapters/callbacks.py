@@ -1,30 +1,39 @@
 """Python callbacks as the engine calls them."""
 
 from functools import partial
-from typing import Any, NoReturn
+from typing import Any
 
 from nshtrainer._adapters.overrides import Hooks, fit_batch_hooks, overrides, refuse_removed_hooks
 from nshtrainer.callbacks.callback import HOOK_NAMES
+from nshtrainer.callbacks.checkpoint.base import TopCheckpoints
 from nshtrainer.callbacks.native import NativeCallback
 from nshtrainer.utilities.exceptions import MisconfigurationException
 
-ORDINARY, MONITOR, CHECKPOINT = range(3)
+_ORDINARY, _MONITOR, _CHECKPOINT = range(3)
+
+# These need Lightning's private attributes, and would fail only once the run is under way.
+_INSTEAD_OF_LIGHTNINGS = {
+    "ModelCheckpoint": "import it from nshtrainer.callbacks",
+    "LearningRateMonitor": "import it from nshtrainer.callbacks",
+    "TQDMProgressBar": "import it from nshtrainer.callbacks",
+    "RichProgressBar": "import it from nshtrainer.callbacks",
+    "WeightAveraging": "use nshtrainer.callbacks.EMACallback",
+    "StochasticWeightAveraging": "use torch.optim.swa_utils in a callback of your own",
+    "GradientAccumulationScheduler": "assign trainer.accumulate_grad_batches in a hook",
+    "DeviceStatsMonitor": "log torch.cuda.memory_stats() in a hook",
+}
 
 
-class LentCallbacks(list[Any]):
-    """The callbacks during a run, when the engine would not see a change to them."""
-
-    def _refuse(self, *args: Any) -> NoReturn:
+def checked_callback(callback: object) -> object:
+    """The callback; raises if it is none, or is one of Lightning's that cannot work here."""
+    names = (*HOOK_NAMES, "state_dict")
+    if isinstance(callback, type) or not any(hasattr(callback, name) for name in names):
+        raise TypeError(f"expected an instance of a Callback, got {callback!r}")
+    for name in _lightning_bases(callback) & _INSTEAD_OF_LIGHTNINGS.keys():
         raise MisconfigurationException(
-            "the callbacks cannot change during a run; pass them to the Trainer, or return them "
-            "from configure_callbacks"
+            f"Lightning's {name} is not supported; {_INSTEAD_OF_LIGHTNINGS[name]}"
         )
-
-    append = extend = insert = remove = pop = clear = _refuse
-    __setitem__ = __delitem__ = __iadd__ = _refuse
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return list, (list(self),)
+    return callback
 
 
 def callback_hooks(callback: object, trainer: object, module: object) -> Hooks:
@@ -37,12 +46,23 @@ def callback_hooks(callback: object, trainer: object, module: object) -> Hooks:
     return fit_batch_hooks(hooks) | overrides(callback, ("state_dict", "load_state_dict"))
 
 
+def keeps_checkpoints(callback: object) -> bool:
+    """Whether the callback saves checkpoints, and so runs after the others."""
+    return isinstance(callback, TopCheckpoints) or "Checkpoint" in _lightning_bases(callback)
+
+
 def role_of(callback: object) -> int:
-    """The `nt::Callback::Role` of a callback, which may derive from Lightning's own classes."""
-    ancestry = {base.__name__ for base in type(callback).__mro__}
-    if ancestry & {"Checkpoint", "TopCheckpoints"}:
-        return CHECKPOINT
-    return MONITOR if "EarlyStopping" in ancestry else ORDINARY
+    """The `nt::Callback::Role` of a callback that is written in Python."""
+    if keeps_checkpoints(callback):
+        return _CHECKPOINT
+    return _MONITOR if "EarlyStopping" in _lightning_bases(callback) else _ORDINARY
+
+
+def _lightning_bases(callback: object) -> set[str]:
+    packages = ("lightning.", "pytorch_lightning.")
+    return {
+        base.__name__ for base in type(callback).__mro__ if base.__module__.startswith(packages)
+    }
 
 
 def wrap_native(native: Any, class_name: str) -> NativeCallback:

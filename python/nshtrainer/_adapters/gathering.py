@@ -55,6 +55,9 @@ def gather_batches(
     def gather(rows: Sequence[int]) -> Any:
         for indices in layers:
             rows = [indices[row] for row in rows]
-        return _native.gather(dataset.tensors, list(rows), len(dataset.tensors[0]))
+        listed = list(rows)
+        batch = _native.gather(dataset.tensors, listed, len(dataset.tensors[0]))
+        # There is none if an index stands for several rows.
+        return batch or default_collate([dataset[row] for row in listed])
 
     return map(gather, index_lists)

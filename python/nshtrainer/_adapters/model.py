@@ -18,15 +18,15 @@ from nshtrainer._adapters.overrides import (
 )
 from nshtrainer._config import to_public_tree
 from nshtrainer.callbacks.callback import HOOK_NAMES
+from nshtrainer.checkpoint.restoring import layer_versions, load_weights
 from nshtrainer.model.hparams import picklable_items
 from nshtrainer.model.mixins.configured import Configured
 from nshtrainer.model.module import LightningModule
-from nshtrainer.nn._quantizing import quantize_as_saved
 from nshtrainer.utilities.batches import place_batch
 from nshtrainer.utilities.exceptions import MisconfigurationException
 
 if TYPE_CHECKING:
-    from nshtrainer.trainer.trainer import Trainer
+    from nshtrainer.trainer.components import ComponentOwner
 
 _STEPS = ("training_step", "validation_step", "test_step", "predict_step")
 _PASSED_AS_IS = (
@@ -49,7 +49,7 @@ _LOADER_HOOKS = {
 }
 
 
-def model_hooks(module: LightningModule, trainer: "Trainer", compile: Hook | None) -> Hooks:
+def model_hooks(module: LightningModule, trainer: "ComponentOwner", compile: Hook | None) -> Hooks:
     """What `nt::Model` needs from a module. `compile` wraps the steps of a compiled one."""
     refuse_removed_hooks(module)
     modes = _Modes(module)
@@ -73,7 +73,8 @@ def model_hooks(module: LightningModule, trainer: "Trainer", compile: Hook | Non
         "prepare_data_per_node": lambda: module.prepare_data_per_node,
         "layers": lambda: list(module.named_modules())[1:],
         "state_dict": module.state_dict,
-        "load_state_dict": partial(_load_weights, module),
+        "load_state_dict": partial(load_weights, module),
+        "layer_versions": partial(layer_versions, module),
         "stateful_metrics": partial(metrics_in, module),
         "shared_parameters": lambda: getattr(module, "shared_parameters", ()),
         "hyperparameters": partial(_logged_hparams, module),
@@ -84,7 +85,7 @@ def model_hooks(module: LightningModule, trainer: "Trainer", compile: Hook | Non
     }
 
 
-def datamodule_hooks(datamodule: object, trainer: "Trainer") -> Hooks:
+def datamodule_hooks(datamodule: object, trainer: "ComponentOwner") -> Hooks:
     """What `nt::DataModule` needs from a data module, which may derive from Lightning's."""
     names = ("prepare_data", "setup", "teardown", "on_exception", "state_dict", "load_state_dict")
     loaders = _loader_hooks(datamodule, trainer)
@@ -128,7 +129,10 @@ class _Modes:
 
 
 def _place(
-    module: LightningModule, trainer: "Trainer", device: torch.device, dtype: torch.dtype | None
+    module: LightningModule,
+    trainer: "ComponentOwner",
+    device: torch.device,
+    dtype: torch.dtype | None,
 ) -> None:
     if hasattr(module, "_run_as_forward"):
         raise MisconfigurationException(
@@ -140,12 +144,7 @@ def _place(
     module.to(device=device, dtype=dtype)
 
 
-def _load_weights(module: LightningModule, state: dict[str, Any]) -> None:
-    quantize_as_saved(module, state)
-    module.load_state_dict(state, module.strict_loading)
-
-
-def _optimization_hooks(module: LightningModule, trainer: "Trainer") -> Hooks:
+def _optimization_hooks(module: LightningModule, trainer: "ComponentOwner") -> Hooks:
     hooks: Hooks = {
         "configure_optimizers": trainer._configure_optimizers,
         "automatic_optimization": lambda: module.automatic_optimization,
@@ -183,7 +182,7 @@ def _transfer_hook(module: LightningModule, datamodule: object) -> Hooks:
     return {"transfer_batch": transfer}
 
 
-def _loader_hooks(source: object, trainer: "Trainer") -> Hooks:
+def _loader_hooks(source: object, trainer: "ComponentOwner") -> Hooks:
     def load(hook: Hook, stage: str) -> Any:
         return trainer._adapt_loaders(hook(), stage)
 

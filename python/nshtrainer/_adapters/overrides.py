@@ -45,7 +45,9 @@ _REMOVED_HOOKS = {
 def override(owner: object, name: str) -> Hook | None:
     """The owner's method of that name, unless it is absent or a base class's default."""
     method = getattr(owner, name, None)
-    if not callable(method) or getattr(method, "__module__", None) in _HOMES_OF_DEFAULTS:
+    assigned = name in getattr(owner, "__dict__", ())
+    is_default = not assigned and getattr(method, "__module__", None) in _HOMES_OF_DEFAULTS
+    if is_default or not callable(method):
         return None
     hook: Hook = method
     return hook

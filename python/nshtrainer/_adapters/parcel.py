@@ -11,8 +11,8 @@ from nshtrainer.utilities.exceptions import MisconfigurationException
 
 # Each rank's trainer has its own, or gets them anew from the entry point.
 _STAYS_BEHIND = frozenset(
-    {"_native", "_schedule", "_metric_log", "strategy", "_io", "_front_end"}
-    | {"_optimizers", "_schedulers", "_backward_arguments"}
+    {"_native", "_schedule", "_metric_log", "strategy", "_io", "_load_options", "_front_end"}
+    | {"_optimizers", "_lr_scheduler_configs", "_backward_arguments"}
     | {"train_dataloader", "val_dataloaders", "test_dataloaders", "predict_dataloaders"}
 )
 
@@ -47,7 +47,7 @@ def run(contents: Any) -> None:
     """Builds this rank's trainer, which joins the others, and makes the call."""
     from nshtrainer.trainer.trainer import Trainer  # It imports this module.
 
-    trainer, attributes, settings, (torch_draws, other_draws), (arguments, options) = contents
+    trainer, attributes, settings, (torch_draws, other_draws), (call, options) = contents
     Trainer.__init__(trainer, attributes.pop("hparams"), plugins=attributes["_plugins"])
     vars(trainer).update(attributes)
     for name, value in settings.items():
@@ -55,4 +55,4 @@ def run(contents: Any) -> None:
             setattr(trainer, name, value)
     torch.set_rng_state(torch_draws)
     generators.restore(other_draws)
-    trainer._run(*arguments, **options)
+    trainer._run(call, **options)

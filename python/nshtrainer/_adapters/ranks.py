@@ -24,9 +24,8 @@ class FrontEnd:
     """Implements `nt::FrontEnd` on `torch.distributed`, whose default group torchmetrics needs."""
 
     def __init__(self, config: Any) -> None:
-        self._config: Any = weakref.ref(
-            config
-        )  # It may hold live objects, which C++ must not keep.
+        # It may hold live objects, which C++ must not keep.
+        self._config: Any = weakref.ref(config)
         self._replaced_hook = sys.excepthook
         self.spawns = False
         self.spawner: Any = None
@@ -78,20 +77,16 @@ class FrontEnd:
                 timeout=timedelta(seconds=timeout),
             )
             atexit.register(self.release_groups)
-        if (dist.get_rank(), dist.get_world_size()) != (
-            world.ranks.global_rank,
-            world.ranks.world_size,
-        ):
+        ranks = world.ranks
+        if (dist.get_rank(), dist.get_world_size()) != (ranks.global_rank, ranks.world_size):
             raise MisconfigurationException(
                 f"torch.distributed is set up as rank {dist.get_rank()} of {dist.get_world_size()},"
-                f" but this is rank {world.ranks.global_rank} of {world.ranks.world_size}"
+                f" but this is rank {ranks.global_rank} of {ranks.world_size}"
             )
         if self.spawner:
             self.spawner.release()
-        group = dist.group.WORLD
-        return group, group if "cpu:" in dist.get_backend_config() else dist.new_group(
-            backend="gloo"
-        )
+        serves_cpu = "cpu:" in dist.get_backend_config()
+        return dist.group.WORLD, dist.group.WORLD if serves_cpu else dist.new_group(backend="gloo")
 
     def release_groups(self) -> None:
         atexit.unregister(self.release_groups)

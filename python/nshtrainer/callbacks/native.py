@@ -1,5 +1,6 @@
 """Python's view of a callback that is implemented in C++."""
 
+import inspect
 from collections.abc import Callable
 from typing import Any, ClassVar
 
@@ -17,6 +18,7 @@ class NativeCallback(Callback):
     wrappers: ClassVar[dict[str, type["NativeCallback"]]] = {}
 
     def __init_subclass__(cls, native: str | None = None) -> None:
+        super().__init_subclass__()
         if native:
             cls.wrappers[native] = cls
 
@@ -68,7 +70,10 @@ class NativeCallback(Callback):
 
 def _forwarding(name: str) -> Callable[..., None]:
     def hook(self: NativeCallback, trainer: Any, pl_module: Any, *args: Any, **named: Any) -> None:
-        self._native.call(name, trainer._native, *args, *named.values())
+        if named:
+            signature = inspect.signature(getattr(Callback, name))
+            args = signature.bind(self, trainer, pl_module, *args, **named).args[3:]
+        self._native.call(name, trainer._native, *args)
 
     return hook
 

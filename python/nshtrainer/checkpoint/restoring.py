@@ -3,6 +3,7 @@
 import inspect
 import os
 import warnings
+from collections import OrderedDict
 from collections.abc import Callable, Mapping
 from typing import Any, TypeVar
 
@@ -59,16 +60,37 @@ def construct(
     return cls(**arguments)
 
 
+def layer_versions(module: Any) -> dict[str, int]:
+    """The layers whose state has changed its layout, which a `state_dict` notes in `_metadata`."""
+    layers = module.named_modules(remove_duplicate=False)
+    return {name: layer._version for name, layer in layers if layer._version != 1}
+
+
+def load_weights(
+    module: Any, state: Any, versions: Mapping[str, int] | None, strict: bool | None = None
+) -> Any:
+    """Loads a state whose layers had these versions, or by default the ones that they have now."""
+    quantize_as_saved(module, state)
+    if not hasattr(state, "_metadata"):
+        versions = layer_versions(module) if versions is None else versions
+        names = (name for name, _ in module.named_modules(remove_duplicate=False))
+        state = OrderedDict(state)
+        state._metadata = {name: {"version": versions.get(name, 1)} for name in names}
+    return module.load_state_dict(state, module.strict_loading if strict is None else strict)
+
+
 def restore_module(module: Any, checkpoint: dict[str, Any], strict: bool | None) -> None:
     """Gives a new module its layers and its weights."""
     if strict and not module.strict_loading:
         raise ValueError("strict is True, but the module's strict_loading is False")
     module.configure_model()
     module.on_load_checkpoint(checkpoint)
-    quantize_as_saved(module, checkpoint["state_dict"])
-    keys = module.load_state_dict(
-        checkpoint["state_dict"], module.strict_loading if strict is None else strict
-    )
+    if "state_dict" not in checkpoint:
+        raise ValueError(
+            "the file has no state_dict, so it is not a checkpoint; use load_state_dict"
+        )
+    versions = checkpoint.get("nshtrainer", {}).get("layer_versions")
+    keys = load_weights(module, checkpoint["state_dict"], versions, strict)
     if keys.missing_keys or keys.unexpected_keys:
         warnings.warn(
             f"the checkpoint lacks {keys.missing_keys} and has the extra {keys.unexpected_keys}",

@@ -39,6 +39,9 @@ class Logger(ABC):
     def log_graph(self, model: Any, input_array: Any = None) -> None:  # noqa: B027
         """Records the model's graph, if this logger does that."""
 
+    def after_save_checkpoint(self, checkpoint_callback: Any) -> None:  # noqa: B027
+        """One of this callback's checkpoints is complete."""
+
     def save(self) -> None:  # noqa: B027
         """Stores everything recorded so far."""
 

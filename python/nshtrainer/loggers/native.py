@@ -22,6 +22,7 @@ class NativeLogger(Logger):
     wrappers: ClassVar[dict[str, type["NativeLogger"]]] = {}
 
     def __init_subclass__(cls, native: str | None = None) -> None:
+        super().__init_subclass__()
         if native:
             cls.wrappers[native] = cls
 

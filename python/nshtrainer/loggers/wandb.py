@@ -264,8 +264,7 @@ class WandbLoggerConfig(fields.WandbLoggerConfig, LoggerConfigBase, ServiceCallb
         if not self.use_wandb_core:
             raise ValueError("use_wandb_core=False asks for a service that wandb no longer has")
         return WandbLogger(
-            save_dir=self.log_dir
-            or trainer_config.directory.resolve_subdirectory(trainer_config.id, "log/wandb"),
+            save_dir=self.resolve_log_dir(trainer_config),
             offline=self.offline,
             log_model="all" if self.log_model == "all" else self.log_model in (True, "latest"),
             finish=True,

@@ -9,7 +9,7 @@ import warnings
 from argparse import Namespace
 from collections.abc import Mapping, Sequence
 from types import FrameType
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import torch
 from typing_extensions import Self
@@ -22,6 +22,22 @@ from nshtrainer.checkpoint.restoring import (
     restore_module,
 )
 from nshtrainer.utilities.parsing import AttributeDict
+
+if TYPE_CHECKING:
+    from builtins import classmethod as _classmethod_only
+else:
+
+    class _classmethod_only(classmethod):
+        """Called on an instance, it would look as if it had changed that instance."""
+
+        def __get__(self, instance, owner=None):
+            def refuse(*args, **kwargs):
+                raise TypeError(
+                    f"{self.__name__} returns a new object; call it on the class "
+                    f"{type(instance).__name__}, and use its result"
+                )
+
+            return super().__get__(instance, owner) if instance is None else refuse
 
 
 class HyperparametersMixin:
@@ -59,7 +75,7 @@ class HyperparametersMixin:
             {key: _snapshot(value) for key, value in self.hparams.items()}
         )
 
-    @classmethod
+    @_classmethod_only
     def load_from_checkpoint(
         cls,
         checkpoint_path: CheckpointSource,

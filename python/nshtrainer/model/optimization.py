@@ -24,7 +24,7 @@ class OptimizingModule(AttachedModule):
     def optimizers(self, use_pl_optimizer: bool = True) -> Any:
         """The optimizer, or a list of several. Their `step` runs the hooks and is counted."""
         wrap = self.trainer._wrap_optimizer if use_pl_optimizer else unwrap_optimizer
-        return _one_or_all([wrap(optimizer) for optimizer in self.trainer.optimizers])
+        return _one_or_all([wrap(optimizer) for optimizer in self.trainer._optimizers])
 
     def lr_schedulers(self) -> Any:
         """The scheduler, a list of several, or None."""

@@ -1,14 +1,12 @@
 """The trainer's methods for checkpoints."""
 
-import contextlib
 import os
-from abc import ABC, abstractmethod
 from collections.abc import Callable
 from typing import Any
 
 from typing_extensions import Self
 
-from nshtrainer._adapters.callbacks import CHECKPOINT, role_of
+from nshtrainer._adapters.callbacks import keeps_checkpoints
 from nshtrainer.checkpoint.io import AsyncCheckpointIO
 from nshtrainer.checkpoint.restoring import (
     CheckpointSource,
@@ -16,19 +14,15 @@ from nshtrainer.checkpoint.restoring import (
     open_checkpoint,
     stored_config,
 )
+from nshtrainer.trainer.components import ComponentOwner
 from nshtrainer.trainer.config import TrainerConfig
-from nshtrainer.trainer.plugin.io import AsyncCheckpointIOPlugin, TorchCheckpointIOPlugin
-from nshtrainer.trainer.view import TrainerView
 from nshtrainer.utilities.exceptions import MisconfigurationException
 
 ConfigUpdate = Callable[[TrainerConfig], TrainerConfig] | None
 
 
-class CheckpointingTrainer(TrainerView, ABC):
+class CheckpointingTrainer(ComponentOwner):
     """Saves checkpoints, and builds trainers from them."""
-
-    callbacks: list[Any]
-    _module: Any
 
     @classmethod
     def hparams_cls(cls) -> type[TrainerConfig]:
@@ -99,28 +93,18 @@ class CheckpointingTrainer(TrainerView, ABC):
     @property
     def checkpoint_callbacks(self) -> list[Any]:
         """The callbacks that keep top checkpoints."""
-        return [callback for callback in self.callbacks if role_of(callback) == CHECKPOINT]
+        return list(filter(keeps_checkpoints, self._callbacks))
 
     @property
     def checkpoint_callback(self) -> Any:
         """The first of them, or None."""
         return next(iter(self.checkpoint_callbacks), None)
 
-    @abstractmethod
-    def _lent(self) -> contextlib.AbstractContextManager[None]: ...
 
-
-def take_checkpoint_io(tree: dict[str, Any], live: list[Any], config: TrainerConfig) -> Any:
-    """Takes the IO plugin out of those given, since Python's can load more types than C++'s."""
-    found = [plugin for plugin in live if hasattr(plugin, "save_checkpoint")]
-    live[:] = [plugin for plugin in live if plugin not in found]
-    others = []
-    for plugin, entry in zip(config.plugins or (), tree["plugins"] or (), strict=True):
-        if type(plugin) in (TorchCheckpointIOPlugin, AsyncCheckpointIOPlugin):
-            found.append(plugin.create_plugin(config))
-        else:
-            others.append(entry)
-    tree["plugins"] = others
+def take_checkpoint_io(plugins: list[Any]) -> tuple[Any, list[Any]]:
+    """The IO plugin, by default one that can load more types than C++'s, and the other plugins."""
+    found = [plugin for plugin in plugins if hasattr(plugin, "save_checkpoint")]
     if len(found) > 1:
         raise MisconfigurationException("there are two checkpoint IO plugins; keep one")
-    return found[0] if found else AsyncCheckpointIO()
+    io = found[0] if found else AsyncCheckpointIO()
+    return io, [plugin for plugin in plugins if plugin is not io]

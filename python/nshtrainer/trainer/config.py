@@ -200,8 +200,9 @@ class TrainerConfig(fields.TrainerConfig, Config):
         return self
 
     def _engine_tree(self) -> dict[str, Any]:
-        """The tree that the engine reads, without the live objects among Lightning's keywords."""
-        tree = to_tree(self, lambda config: foreign_config(config, self))
+        """The tree that the engine reads, without the plugins and the keywords' live objects."""
+        own = self.model_copy(update={"plugins": None})
+        tree = to_tree(own, lambda config: foreign_config(config, self))
         tree["callbacks"][:0] = service_callbacks(self)
         del tree["hf_hub"]
         for field in ("lightning_kwargs", "additional_lightning_kwargs"):

@@ -12,7 +12,6 @@ from nshtrainer.callbacks.base import CallbackConfigBase, CallbackWithMetadata
 from nshtrainer.loggers.base import LoggerConfigBase
 from nshtrainer.profiler.base import BaseProfilerConfig
 from nshtrainer.trainer.accelerator import AcceleratorConfigBase
-from nshtrainer.trainer.plugin.base import PluginConfigBase
 from nshtrainer.trainer.strategy import StrategyConfigBase, build_strategy
 
 if TYPE_CHECKING:
@@ -28,7 +27,6 @@ _KINDS: list[tuple[type, str, Callable[[Any, TrainerConfig], Any]]] = [
     (LoggerConfigBase, "logger", lambda c, owner: c.create_logger(owner) if c.enabled else None),
     (CallbackConfigBase, "callback", _callbacks),
     (BaseProfilerConfig, "profiler", lambda c, owner: c.create_profiler(owner)),
-    (PluginConfigBase, "plugin", lambda c, owner: c.create_plugin(owner)),
     (StrategyConfigBase, "strategy", build_strategy),
     (AcceleratorConfigBase, "accelerator", lambda c, _: c.create_accelerator()),
 ]

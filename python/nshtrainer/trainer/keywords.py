@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from datetime import timedelta
 from typing import TYPE_CHECKING, Any
 
+from nshtrainer._adapters.callbacks import checked_callback
 from nshtrainer._config import Config
 from nshtrainer._config.native_tree import format_duration
 
@@ -69,13 +70,19 @@ def apply_keywords(config: TrainerConfig, keywords: Mapping[str, Any]) -> LiveOb
 
 
 def _add_live(config: TrainerConfig, live: LiveObjects, key: str, value: Any) -> None:
-    several = isinstance(value, Iterable) and not isinstance(value, Config)
+    several = isinstance(value, Iterable) and not isinstance(value, Config | str)
     for item in value if several else [value]:
         if isinstance(item, Config):
             name = "loggers" if key == "logger" else key
             setattr(config, name, [*(getattr(config, name) or []), item])
+        elif key == "callbacks":
+            live.callbacks.append(checked_callback(item))
+        elif key == "plugins":
+            live.plugins.append(item)
+        elif hasattr(item, "log_metrics") and not isinstance(item, type):
+            live.logger.append(item)
         else:
-            getattr(live, key).append(item)
+            raise TypeError(f"expected a logger, such as CSVLogger('logs'), got {item!r}")
 
 
 def keyword_signature(config_class: type[TrainerConfig]) -> inspect.Signature:

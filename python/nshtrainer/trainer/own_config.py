@@ -4,7 +4,7 @@ import copy
 from collections.abc import Mapping
 from typing import Any
 
-from nshtrainer._adapters.callbacks import CHECKPOINT, role_of
+from nshtrainer._adapters.callbacks import keeps_checkpoints
 from nshtrainer.callbacks.checkpoint import BestCheckpointCallbackConfig
 from nshtrainer.trainer.config import TrainerConfig
 from nshtrainer.trainer.keywords import LiveObjects
@@ -28,7 +28,7 @@ def follow_lightning(config: TrainerConfig, live: LiveObjects) -> None:
         if extra not in config.model_fields_set:
             setattr(config, extra, None)
     saving = config.checkpoint_saving
-    if any(role_of(c) == CHECKPOINT for c in live.callbacks):
+    if any(map(keeps_checkpoints, live.callbacks)):
         saving.enabled = False
     elif config.primary_metric is None:
         saving.checkpoint_callbacks = [

@@ -96,7 +96,7 @@ class DistributedPredictionResult:
 class DistributedPredictionMixin:
     """Gives the trainer `distributed_predict`."""
 
-    callbacks: list[Any]
+    callbacks: Any
     predict: Callable[..., Any]
 
     def distributed_predict(

@@ -118,17 +118,18 @@ class Strategy:
 
     def all_gather(self, tensor: Any, group: Any = None, sync_grads: bool = False) -> Any:
         """Each process's tensors and numbers, stacked along a new first dimension, if several."""
-        if not self._run.may_communicate():
-            return tensor
+        connected = self._run.may_communicate()
 
         def gather(part: Any) -> Any:
             if not isinstance(part, int | float) and not hasattr(part, "__array__"):
                 return part
             own = torch.as_tensor(part, device=self.root_device)
+            if not connected:
+                return own
             return _AllGather.apply(own if sync_grads else own.detach(), group)  # type: ignore[no-untyped-call]
 
         # Training's shares are padded, so its steps are spared this round trip.
-        if not self._trainer.training:
+        if connected and not self._trainer.training:
             self._require_equal_shapes(tensor, group)
         return tree_map(gather, tensor)
 

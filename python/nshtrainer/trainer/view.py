@@ -5,15 +5,15 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Any, Generic, TypeVar
 
-from nshtrainer.trainer.metric_view import MetricView
 from nshtrainer.trainer.ranks import Strategy
+from nshtrainer.trainer.write_through import MetricView
 from nshtrainer.utilities.exceptions import MisconfigurationException
 
 _T = TypeVar("_T")
 
 
 class _Forwarded(Generic[_T]):
-    """An attribute that lives on the object at a dotted path from the trainer."""
+    """An attribute that lives on the object that the trainer has under the name `holder`."""
 
     def __init__(self, holder: str = "_native") -> None:
         self._holder = holder

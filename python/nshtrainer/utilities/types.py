@@ -26,3 +26,11 @@ class LRSchedulerConfig:
     reduce_on_plateau: bool = False
     monitor: str | None = None
     strict: bool = True
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        super().__setattr__(name, value)
+        if on_change := vars(self).get("_on_change"):  # A running trainer's.
+            on_change()
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_on_change": None}

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, Generic, Literal, TypeVar
 import torch
 
 from nshtrainer import _native
+from nshtrainer._services import only_warn
 from nshtrainer.callbacks.base import CallbackConfigBase
 from nshtrainer.callbacks.native import NativeCallback
 from nshtrainer.checkpoint.metadata import CheckpointMetadata
@@ -24,6 +25,7 @@ class TopCheckpoints(NativeCallback):
 
     # What the original of a copy kept. The copy looks at the folder itself in its first run.
     _copied_files: Mapping[str, Any] = {}
+    _score_type: torch.dtype | None = None
 
     def __getstate__(self) -> dict[str, Any]:
         saved = super().__getstate__()
@@ -48,6 +50,12 @@ class TopCheckpoints(NativeCallback):
         return getattr(self._native, "monitor", None)
 
     @property
+    def save_top_k(self) -> int:
+        """How many it keeps, or -1 for all."""
+        count: int | None = self._native.topk()
+        return -1 if count is None else count
+
+    @property
     def dirpath(self) -> str | None:
         """The folder of the files."""
         return self._native.folder or None
@@ -64,8 +72,11 @@ class TopCheckpoints(NativeCallback):
     @property
     def best_k_models(self) -> dict[str, torch.Tensor]:
         """The monitored value of each checkpoint kept, best first."""
-        kept = self._kept().items()
-        return {path: torch.tensor(m[self.monitor]) for path, m in kept if self.monitor in m}
+        return {
+            path: torch.tensor(metrics[self.monitor], dtype=self._score_type)
+            for path, metrics in self._kept().items()
+            if self.monitor in metrics
+        }
 
     @property
     def best_model_score(self) -> torch.Tensor | None:
@@ -75,6 +86,19 @@ class TopCheckpoints(NativeCallback):
     def save_checkpoints(self, trainer: Trainer) -> None:
         """Saves the run if it ranks among the top, and prunes the one that it displaces."""
         self._native.save_checkpoints(trainer._native)
+
+    def on_checkpoint_saved(
+        self, ckpt_path: Path, metadata_path: Path | None, trainer: Trainer, pl_module: Any
+    ) -> None:
+        super().on_checkpoint_saved(ckpt_path, metadata_path, trainer, pl_module)
+        if self.dirpath is None or ckpt_path.parent != Path(self.dirpath):
+            return
+        if self.monitor and (score := trainer.callback_metrics.get(self.monitor)) is not None:
+            self._score_type = score.dtype
+        for logger in trainer.loggers if trainer.is_global_zero else ():
+            if hasattr(logger, "after_save_checkpoint"):
+                with only_warn(f"tell {type(logger).__name__} of {ckpt_path.name}"):
+                    logger.after_save_checkpoint(self)
 
 
 class BaseCheckpointCallbackConfig(CallbackConfigBase):

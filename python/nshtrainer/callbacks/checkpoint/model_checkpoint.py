@@ -7,6 +7,19 @@ from typing import Any, Literal
 
 from nshtrainer import _native
 from nshtrainer.callbacks.checkpoint.base import TopCheckpoints
+from nshtrainer.utilities.exceptions import MisconfigurationException
+
+# Ways to customise Lightning's, which the engine would never look at.
+_LIGHTNING_EXTENSION_POINTS = (
+    "CHECKPOINT_EQUALS_CHAR",
+    "CHECKPOINT_JOIN_CHAR",
+    "CHECKPOINT_NAME_LAST",
+    "FILE_EXTENSION",
+    "STARTING_VERSION",
+    "format_checkpoint_name",
+    "_remove_checkpoint",
+    "_save_checkpoint",
+)
 
 
 class ModelCheckpoint(TopCheckpoints):
@@ -70,7 +83,7 @@ class ModelCheckpoint(TopCheckpoints):
     @property
     def kth_best_model_path(self) -> str:
         """The worst checkpoint kept, or empty text if there is none."""
-        return str(next(reversed(self._native.kept()), ""))
+        return str(next(reversed(self._kept()), ""))
 
     @property
     def last_model_path(self) -> str:
@@ -92,6 +105,13 @@ class ModelCheckpoint(TopCheckpoints):
         return os.path.join(self.dirpath or "", "-".join(parts) + ".ckpt")
 
     def setup(self, trainer: Any, pl_module: Any, stage: str) -> None:
+        own = ModelCheckpoint.format_checkpoint_name.__get__(self)
+        for name in _LIGHTNING_EXTENSION_POINTS:
+            if getattr(self, name, own) != own:
+                raise MisconfigurationException(
+                    f"{type(self).__name__}.{name} would have no effect; name the files with "
+                    "filename, and store them your own way with a CheckpointIO plugin"
+                )
         if self.dirpath is None:
             # Ranks that numbered a logger's folder at different times may disagree.
             self.dirpath = os.path.join(trainer.strategy.broadcast(trainer.log_dir), "checkpoints")

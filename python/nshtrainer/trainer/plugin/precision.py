@@ -6,11 +6,11 @@ from typing import Any
 
 import torch
 
-from nshtrainer import _native
 from nshtrainer._config import fields
 from nshtrainer._config.optional import import_optional
 from nshtrainer.nn._quantizing import quantize_module
 from nshtrainer.trainer.plugin.base import NativePluginConfig, PluginConfigBase, plugin_registry
+from nshtrainer.util.config.dtype import engine_precision
 
 
 class Precision:
@@ -86,38 +86,23 @@ class DoublePrecisionPluginConfig(fields.DoublePrecisionPluginConfig, NativePlug
     pass
 
 
-def _engine_precision(name: str, trainer_config: Any) -> Any:
-    """The plugin that the trainer's own `precision` gives, which works on shards as it is."""
-    accelerator = trainer_config.accelerator or "auto"
-    if not isinstance(accelerator, str):
-        accelerator = accelerator.create_accelerator()
-    return _native.create_precision(name, str(accelerator))
-
-
-class _PythonPluginConfig(PluginConfigBase):
-    """The base of configs that C++ declares, and only Python can build."""
-
-    def _needs_python(self) -> bool:
-        return True
-
-
 @plugin_registry.register
-class BitsandbytesPluginConfig(fields.BitsandbytesPluginConfig, _PythonPluginConfig):
+class BitsandbytesPluginConfig(fields.BitsandbytesPluginConfig, PluginConfigBase):
     def create_plugin(self, trainer_config: Any) -> BitsandbytesPrecision:
         dtype = None if self.dtype is None else self.dtype.torch_dtype
         return BitsandbytesPrecision(self.mode, dtype, self.ignore_modules)
 
 
 @plugin_registry.register
-class DeepSpeedPluginConfig(fields.DeepSpeedPluginConfig, _PythonPluginConfig):
+class DeepSpeedPluginConfig(fields.DeepSpeedPluginConfig, PluginConfigBase):
     def create_plugin(self, trainer_config: Any) -> Any:
-        return _engine_precision(self.precision, trainer_config)
+        return engine_precision(self.precision, trainer_config)
 
 
 @plugin_registry.register
-class FSDPPrecisionPluginConfig(fields.FSDPPrecisionPluginConfig, _PythonPluginConfig):
+class FSDPPrecisionPluginConfig(fields.FSDPPrecisionPluginConfig, PluginConfigBase):
     def create_plugin(self, trainer_config: Any) -> Any:
-        return _engine_precision(self.precision, trainer_config)
+        return engine_precision(self.precision, trainer_config)
 
 
 @plugin_registry.register

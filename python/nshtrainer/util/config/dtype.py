@@ -5,8 +5,8 @@ from typing import Any, cast
 import torch
 from typing_extensions import Self
 
+from nshtrainer import _native
 from nshtrainer._config import Config, fields
-from nshtrainer.util.bf16 import is_bf16_supported_no_emulation
 
 _BY_PRECISION = {
     "64": "float64",
@@ -15,6 +15,14 @@ _BY_PRECISION = {
     "fp16": "float16",
     "bf16": "bfloat16",
 }
+
+
+def engine_precision(name: str, trainer_config: Any) -> Any:
+    """The plugin that `precision=name` gives a trainer with this config."""
+    accelerator = trainer_config.accelerator or "auto"
+    if not isinstance(accelerator, str):
+        accelerator = accelerator.create_accelerator().type
+    return _native.create_precision(name, accelerator)
 
 
 class DTypeConfig(fields.DTypeConfig, Config):
@@ -28,9 +36,7 @@ class DTypeConfig(fields.DTypeConfig, Config):
         """The type that a trainer with this config computes in."""
         precision = str(config.precision or "32-true")
         if precision == "16-mixed-auto":
-            # Without a GPU the trainer runs on the CPU, where mixed precision is bfloat16.
-            on_cpu = not torch.cuda.is_available() or config.accelerator == "cpu"
-            precision = "bf16" if on_cpu or is_bf16_supported_no_emulation() else "16"
+            precision = engine_precision(precision, config).name()
         return cls.model_validate({"name": _BY_PRECISION[precision.partition("-")[0]]})
 
 
