@@ -31,6 +31,12 @@ Value own_loop_state(const Ranks& ranks, Value gathered) {
     // Rank 0's generators would give this rank the same noise.
     for (const char* key : kGeneratorParts) state[key] = Dict();
     state["loader"] = {};
+    // What the epoch has gathered so far must be counted once.
+    if (saved != nullptr && ranks.global < std::ssize(saved->as_list())) {
+      state["metrics"] = Value(saved->as_list()[ranks.global].at("metrics"));
+    } else {
+      state["metrics"].as_dict().update({{"series", List()}, {"stateful", Dict()}});
+    }
   } else if (saved == nullptr && ranks.world_size > 1) {
     warn("the checkpoint has the state of one rank only, so the resumed run is not bit-exact");
   }

@@ -193,6 +193,18 @@ TEST_F(SeveralRanks, ResumeOnAnotherNumberAndSaySo) {
                                                             HasSubstr("not bit-exact"))));
 }
 
+TEST_F(SeveralRanks, CountTheEpochSoFarOnceWhenMoreResumeIt) {
+  model_.train = [&](const Example& batch, int64_t) {
+    model_.log("sum", batch.data,
+               {.on_step = false, .on_epoch = true, .reduce_fx = Reduction::sum});
+    return model_.weight.sum();
+  };
+  Trainer(on(2, {.max_steps = 3})).fit(model_, values(range(12)));
+  Trainer trainer(on(3, {.ckpt_path = "last"}));
+  trainer.fit(model_, values(range(12)));
+  EXPECT_EQ(trainer.metrics().require("sum", "the test"), 66);
+}
+
 TEST_F(SeveralRanks, ShowTheFirstErrorWithItsRank) {
   model_.train = [&](const Example&, int64_t index) {
     if (rank() == 1 && index == 3) throw std::runtime_error("the data is bad");
