@@ -1,5 +1,6 @@
 #include "checkpoint/tree.hpp"
 
+#include <ATen/EmptyTensor.h>
 #include <ATen/ops/empty.h>
 #include <ATen/ops/zeros.h>
 
@@ -105,6 +106,12 @@ at::Tensor storage_bytes(const at::Tensor& tensor) {
 
 at::Tensor with_plain_memory(const at::Tensor& tensor) {
   if (tensor._is_zerotensor()) return at::zeros(tensor.sizes(), tensor.options());
+  const size_t needed = at::detail::computeStorageNbytes(
+      tensor.sizes(), tensor.strides(), tensor.itemsize(), tensor.storage_offset());
+  if (tensor.storage().nbytes() < needed) {
+    throw UsageError(
+        concat("cannot save a tensor of shape ", tensor.sizes(), " whose memory has been freed"));
+  }
   return tensor.is_conj() || tensor.is_neg() ? tensor.detach().resolve_conj().resolve_neg()
                                              : tensor;
 }

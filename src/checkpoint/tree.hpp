@@ -24,7 +24,8 @@ std::string find_foreign_part(const Value& tree);
 /// All the memory that a tensor is a view of, as a flat tensor of bytes on the same device.
 at::Tensor storage_bytes(const at::Tensor& tensor);
 
-/// The tensor with any lazy zeros, conjugation or negation written out in its memory.
+/// The tensor with any lazy zeros, conjugation or negation written out in its memory. Throws a
+/// UsageError if that has been freed.
 at::Tensor with_plain_memory(const at::Tensor& tensor);
 
 }  // namespace nt

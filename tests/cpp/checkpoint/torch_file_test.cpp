@@ -64,6 +64,12 @@ TEST_F(TorchFile, KeepsZerosThatHaveNoMemory) {
   EXPECT_TRUE(as_tensor(loaded).equal(at::full({3}, 0.0)));
 }
 
+TEST_F(TorchFile, RefusesATensorWhoseMemoryWasFreed) {
+  const at::Tensor freed = at::arange(3);
+  freed.storage().set_nbytes(0);
+  EXPECT_THAT(error_of<UsageError>([&] { file_bytes(freed); }), HasSubstr("has been freed"));
+}
+
 TEST_F(TorchFile, NamesWhatItCannotWrite) {
   EXPECT_THAT(error_of<UsageError>([] { file_bytes(Dict{{"a", List{1, Value::object(2)}}}); }),
               HasSubstr(R"(state["a"][1])"));
