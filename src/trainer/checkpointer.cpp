@@ -118,29 +118,33 @@ void Trainer::Checkpointer::commit(std::vector<Destination> destinations, bool w
   }
 }
 
-void Trainer::Checkpointer::carry_out(bool awaited) {
-  if (settling_) return;
-  settling_ = true;
-  const auto done = c10::make_scope_exit([&] { settling_ = false; });
-  const auto announce = [&] {
-    for (const SavedCheckpoint& saved : store_.take_finished()) {
-      const InHook guard(trainer_.metrics(), {"on_checkpoint_saved"});
-      const auto metadata =
-          saved.metadata ? std::optional(metadata_path(saved.path)) : std::nullopt;
-      for (const auto& callback : Callbacks(trainer_.callbacks())) {
-        callback->on_checkpoint_saved(trainer_, saved.path, metadata);
-      }
+void Trainer::Checkpointer::announce_finished() {
+  for (const SavedCheckpoint& saved : store_.take_finished()) {
+    const InHook guard(trainer_.metrics(), {"on_checkpoint_saved"});
+    const auto metadata = saved.metadata ? std::optional(metadata_path(saved.path)) : std::nullopt;
+    for (const auto& callback : Callbacks(trainer_.callbacks())) {
+      callback->on_checkpoint_saved(trainer_, saved.path, metadata);
     }
-  };
+  }
+}
+
+void Trainer::Checkpointer::finish_earlier() {
+  if (std::exchange(settling_, true)) return;
+  const auto done = c10::make_scope_exit([&] { settling_ = false; });
+  store_.wait();
+  announce_finished();
+}
+
+void Trainer::Checkpointer::carry_out(bool awaited) {
+  // The previous files are announced while they exist, since these saves may prune them.
+  if (!requests_[0].empty() || !requests_[1].empty()) finish_earlier();
+  if (std::exchange(settling_, true)) return;
+  const auto done = c10::make_scope_exit([&] { settling_ = false; });
   for (const bool weights_only : {false, true}) {
     if (requests_[weights_only].empty()) continue;
-    std::vector<Destination> destinations = std::exchange(requests_[weights_only], {});
-    // The previous files are announced while they exist, since this save may prune them.
-    store_.wait();
-    announce();
-    commit(std::move(destinations), weights_only, awaited);
+    commit(std::exchange(requests_[weights_only], {}), weights_only, awaited);
   }
-  announce();
+  announce_finished();
 }
 
 void Trainer::Checkpointer::wait() {

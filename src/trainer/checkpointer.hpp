@@ -14,6 +14,7 @@ class Trainer::Checkpointer final : public Checkpoints {
   void request(Destination destination, bool weights_only) override;
   void complete(Destination destination) override;
   void wait() override;
+  void finish_earlier() override;
   void settle() override { carry_out(/*awaited=*/false); }
   bool is_taken(const std::filesystem::path& path) const override;
   CheckpointMetadata describe() const override;
@@ -38,6 +39,7 @@ class Trainer::Checkpointer final : public Checkpoints {
 
  private:
   Destination sparing_named_file(Destination destination) const;
+  void announce_finished();
   void carry_out(bool awaited);
   void commit(std::vector<Destination> destinations, bool weights_only, bool awaited);
   std::vector<std::filesystem::path> paths_named(std::string_view keyword);

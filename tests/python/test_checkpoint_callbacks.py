@@ -164,11 +164,7 @@ def test_loggers_hear_of_each_checkpoint():
         def after_save_checkpoint(self, saver):
             heard.append((Path(saver.best_model_path).name, saver.save_top_k))
 
-    parts = {
-        "logger": Listening("."),
-        "callbacks": ModelCheckpoint(),
-        "plugins": TorchCheckpointIO(),
-    }
+    parts = {"logger": Listening("."), "callbacks": ModelCheckpoint()}
     nt.Trainer(max_epochs=2, **parts, **QUIET).fit(Model(), loader())
     assert heard == [("epoch=0-step=5.ckpt", 1), ("epoch=1-step=10.ckpt", 1)]
 

@@ -21,6 +21,8 @@ class NT_API Checkpoints : public std::enable_shared_from_this<Checkpoints> {
   virtual void complete(Destination destination) = 0;
   /// Returns once every checkpoint asked for is complete.
   virtual void wait() = 0;
+  /// Waits for the checkpoints that are being written, and announces them. Requests still wait.
+  virtual void finish_earlier() = 0;
   /// Carries out the requests, and announces finished checkpoints; the trainer calls it.
   virtual void settle() = 0;
 

@@ -186,7 +186,7 @@ class Trainer(DistributedPredictionMixin, CheckpointingTrainer):
             # Not beforehand, since a hook may fetch the file, and a requeued job does not need it.
             is_file = ckpt_path not in (None, "best", "last", "none")
             if isinstance(error, _native.IoError) and is_file and self.ckpt_path is None:
-                existing(os.path.expanduser(str(ckpt_path)))
+                existing(_native.user_path(str(ckpt_path)))
             raise
         finally:
             self._stop_workers()

@@ -168,6 +168,8 @@ void CheckpointBase::save_checkpoints(Run& run) {
     }
     return;
   }
+  // Whoever hears of the last file must not find the next one listed.
+  run.checkpoints().finish_earlier();
   Destination destination{
       peers.broadcast(path_for(candidate, run.checkpoints()).string()).as_string()};
   std::erase_if(kept_,

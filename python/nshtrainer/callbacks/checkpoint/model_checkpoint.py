@@ -44,7 +44,7 @@ class ModelCheckpoint(TopCheckpoints):
         enable_version_counter: bool = True,
     ) -> None:
         self._arguments: dict[str, Any] = {
-            "dirpath": None if dirpath is None else os.path.expanduser(dirpath),
+            "dirpath": None if dirpath is None else os.fspath(dirpath),
             "filename": filename,
             "monitor": monitor,
             "verbose": verbose,
