@@ -104,10 +104,10 @@ double time_job(const nt::Dict& job) {
   return seconds_of([&] { trainer().fit(model, loader, {.ckpt_path = "saved.ckpt"}); });
 }
 
-double peak_megabytes() {
+double peak_mebibytes() {
   constexpr std::string_view kKey = "VmHWM:";
   const std::string status = nt::read_file("/proc/self/status");
-  return std::stod(status.substr(status.find(kKey) + kKey.size())) / 1000;
+  return std::stod(status.substr(status.find(kKey) + kKey.size())) / 1024;
 }
 
 }  // namespace
@@ -121,7 +121,7 @@ int main(int argc, char** argv) try {
     time_job(small);
   }
   const double seconds = time_job(job);
-  std::cout << seconds << ' ' << peak_megabytes() << '\n';
+  std::cout << seconds << ' ' << peak_mebibytes() << '\n';
 } catch (const std::exception& error) {
   std::cerr << error.what() << '\n';
   return 1;

@@ -119,12 +119,12 @@ FEATURES: dict[str, Sized] = {
 }
 
 Measure = tuple[float, float]
-"""Seconds, and the peak resident megabytes."""
+"""Seconds, and the peak resident MiB."""
 
 
-def peak_megabytes() -> float:
+def peak_mebibytes() -> float:
     status = Path("/proc/self/status").read_text()
-    return int(status.partition("VmHWM:")[2].split()[0]) / 1000
+    return int(status.partition("VmHWM:")[2].split()[0]) / 1024
 
 
 def measure_here(L: Any, job: Job, *, warm_up: bool) -> Measure:
@@ -136,7 +136,7 @@ def measure_here(L: Any, job: Job, *, warm_up: bool) -> Measure:
         os.chdir(folder)
         if warm_up:
             time_job(L, replace(job, batches=2, epochs=1, width=8, tensors=0))
-        measure = time_job(L, job), peak_megabytes()
+        measure = time_job(L, job), peak_mebibytes()
         if job.extra == "wandb":
             sys.modules["wandb"].teardown()
         return measure
@@ -241,7 +241,7 @@ def main() -> None:
             stack.enter_context(package.process)
             package.ask("config", 1)  # Its imports must not run beside the other's timings.
         contenders = [*(package.measure for package in packages), measure_program]
-        print("| Feature | Lightning, ms | Python, ms | C++, ms | Peak MB |\n|---|--:|--:|--:|--:|")
+        print("| Feature | Lightning, ms | Python, ms | C++, ms | Peak MiB |\n|---|--:|--:|--:|--:|")
         for name in options.features:
             print(row(name, contenders, options.rounds), flush=True)
 
