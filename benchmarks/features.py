@@ -241,7 +241,9 @@ def main() -> None:
             stack.enter_context(package.process)
             package.ask("config", 1)  # Its imports must not run beside the other's timings.
         contenders = [*(package.measure for package in packages), measure_program]
-        print("| Feature | Lightning, ms | Python, ms | C++, ms | Peak MiB |\n|---|--:|--:|--:|--:|")
+        print(
+            "| Feature | Lightning, ms | Python, ms | C++, ms | Peak MiB |\n|---|--:|--:|--:|--:|"
+        )
         for name in options.features:
             print(row(name, contenders, options.rounds), flush=True)
 
