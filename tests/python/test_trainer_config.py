@@ -62,6 +62,36 @@ def test_config_builders():
     assert Path("new/base/nshtrainer_logs/.gitignore").read_text() == "*\n"
 
 
+@pytest.mark.parametrize(
+    ("builder", "arguments", "changed"),
+    [
+        ("id", ["x"], {"id": "x"}),
+        ("name", ["a", "b"], {"name": ["a", "b"]}),
+        ("project", ["p"], {"project": "p"}),
+        ("tags", ["t"], {"tags": ["t"]}),
+        ("notes", ["n"], {"notes": ["n"]}),
+        ("added_notes", ["n"], {"notes": ["first", "n"]}),
+        ("meta", [{"k": 1}], {"meta": {"k": 1}}),
+        ("debug", [], {"debug": True}),
+        ("fast_dev_run", [2], {"fast_dev_run": 2}),
+        ("barebones", [], {"barebones": True}),
+        ("ckpt_path", ["last"], {"ckpt_path": "last"}),
+        ("project_root", ["base"], {"directory": {"project_root": "base"}}),
+    ],
+)
+def test_a_with_builder_changes_one_field_of_a_copy(builder, arguments, changed):
+    fields = {"id": "run", "notes": ["first"]}
+    config = nt.TrainerConfig(**fields)
+    assert getattr(config, f"with_{builder}")(*arguments) == nt.TrainerConfig(**fields | changed)
+    assert config == nt.TrainerConfig(**fields)
+
+
+def test_a_config_finds_its_loggers_by_kind():
+    config = nt.TrainerConfig()
+    found = (config.csv_logger.name, config.tensorboard_logger.name, config.wandb_logger)
+    assert found == ("csv", "tensorboard", None)
+
+
 def test_a_users_plugin_config_survives_a_file_and_takes_effect():
     class Wide(nt.trainer.plugin.Precision):
         precision, floating_type = "wide", torch.float64
