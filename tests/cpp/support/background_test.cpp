@@ -3,7 +3,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include <future>
+#include <latch>
 
 #include "helpers.hpp"
 
@@ -17,9 +17,15 @@ TEST(Background, AJobsErrorReachesTheCallerOnce) {
 }
 
 TEST(Background, AForkedChildDoesNotWaitForItsParentsThread) {
-  std::promise<void> release;
+  std::latch started(1);
+  std::latch release(1);
   auto background = std::make_unique<Background>();
-  background->start([&] { release.get_future().wait(); });
+  background->start([&] {
+    started.count_down();
+    release.wait();
+  });
+  // A thread that is starting holds a lock of the address sanitizer's, which a fork would keep.
+  started.wait();
   const pid_t child = fork();
   if (child == 0) {
     alarm(10);
@@ -31,7 +37,7 @@ TEST(Background, AForkedChildDoesNotWaitForItsParentsThread) {
   }
   int status = -1;
   waitpid(child, &status, 0);
-  release.set_value();
+  release.count_down();
   EXPECT_EQ(status, 0);
 }
 
